@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(Hearth VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEARTH_DEBUG "Compile the debug checks in" OFF)
+set(HEARTH_SYSTEM_JDK /usr/lib/jvm/java-17-openjdk-amd64 CACHE PATH
+    "The OpenJDK 17 whose class library, native libraries and launcher Hearth runs under")
+if(NOT EXISTS "${HEARTH_SYSTEM_JDK}/include/jni.h")
+  message(FATAL_ERROR "No JDK at ${HEARTH_SYSTEM_JDK}: install openjdk-17-jdk-headless or set HEARTH_SYSTEM_JDK")
+endif()
+
+include(cmake/toolchain.cmake)
+
+file(GLOB_RECURSE vm_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(hearth_objects OBJECT ${vm_sources})
+target_link_libraries(hearth_objects PUBLIC hearth_settings)
+set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS HEARTH_VERSION="${PROJECT_VERSION}")
+
+# The launcher binds everything at dlopen, so each import, relocation and shared library is paid for at every start.
+add_library(jvm SHARED)
+target_link_libraries(jvm PRIVATE hearth_objects)
+target_link_options(jvm PRIVATE
+  -static-libstdc++ -static-libgcc
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libjvm.map"
+  LINKER:-z,defs LINKER:-z,pack-relative-relocs LINKER:-Bsymbolic LINKER:--as-needed LINKER:--build-id LINKER:-O1)
+set_target_properties(jvm PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/jdk/lib/server"
+  LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/libjvm.map")
+
+include(cmake/jdk_home.cmake)
+
+find_package(GTest)
+if(GTest_FOUND)
+  # From an archive the linker takes only what the tests reach, so a part is tested without the rest of the VM.
+  add_library(hearth_archive STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hearth_objects>)
+  target_link_libraries(hearth_archive PUBLIC hearth_settings)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
+  add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
+  target_include_directories(unit_tests PRIVATE tests)
+  set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -O0)  # Quicker to build.
+  target_compile_definitions(unit_tests PRIVATE HEARTH_SYSTEM_JDK="${HEARTH_SYSTEM_JDK}")
+  target_link_libraries(unit_tests PRIVATE hearth_archive GTest::gtest GTest::gtest_main)
+endif()

@@ -1,0 +1,32 @@
+# The front door; CMake does the building. `make DEBUG=1` builds with the debug checks, in build/debug.
+BUILD := build$(if $(DEBUG),/debug)
+JOBS ?= $(shell nproc)
+
+.PHONY: all configure run unit-tests test lint format clean
+
+all: configure
+	@cmake --build $(BUILD) -j $(JOBS)
+
+configure:
+	@tools/install-packages build
+	@test -f $(BUILD)/build.ninja || cmake -G Ninja -B $(BUILD) -DHEARTH_DEBUG=$(if $(DEBUG),ON,OFF)
+
+run: all
+	@$(BUILD)/jdk/bin/javac -d $(BUILD)/examples examples/Primes.java
+	$(BUILD)/jdk/bin/java -Xjit:verbose -cp $(BUILD)/examples Primes
+
+unit-tests: configure
+	@cmake --build $(BUILD) -j $(JOBS) --target unit_tests
+
+test: all unit-tests
+	@tools/test $(BUILD)
+
+lint: configure
+	@tools/install-packages lint
+	@tools/lint $(BUILD)
+
+format:
+	@git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format -i
+
+clean:
+	rm -rf build

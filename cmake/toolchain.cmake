@@ -1,0 +1,31 @@
+# The compiler settings that the VM and its tests share, as the interface target hearth_settings.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With paths relative to the checkout, all clones share one set of cache entries.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 "${CCACHE}")
+endif()
+
+add_library(hearth_settings INTERFACE)
+target_include_directories(hearth_settings INTERFACE "${PROJECT_SOURCE_DIR}/src")
+target_include_directories(hearth_settings SYSTEM INTERFACE
+  "${HEARTH_SYSTEM_JDK}/include" "${HEARTH_SYSTEM_JDK}/include/linux")
+target_compile_definitions(hearth_settings INTERFACE
+  XBYAK_NO_EXCEPTION XXH_INLINE_ALL $<$<BOOL:${HEARTH_DEBUG}>:HEARTH_DEBUG>)
+target_compile_options(hearth_settings INTERFACE
+  -O2 -g1 -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fno-omit-frame-pointer
+  -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec -ffunction-sections -fdata-sections
+  -Wall -Wextra -Werror -Wno-invalid-offsetof)
+target_link_options(hearth_settings INTERFACE LINKER:--gc-sections)
+
+find_program(MOLD mold)
+if(MOLD)
+  target_link_options(hearth_settings INTERFACE -fuse-ld=mold)
+endif()
+
+# A thin archive names its objects instead of copying them.
+set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcT <TARGET> <OBJECTS>")
+set(CMAKE_CXX_ARCHIVE_APPEND "<CMAKE_AR> qT <TARGET> <OBJECTS>")
