@@ -21,7 +21,7 @@ target_link_libraries(jvm PRIVATE hearth_objects)
 target_link_options(jvm PRIVATE
   -static-libstdc++ -static-libgcc
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libjvm.map"
-  LINKER:-z,defs LINKER:-z,pack-relative-relocs LINKER:-Bsymbolic LINKER:--as-needed LINKER:--build-id LINKER:-O1)
+  LINKER:-z,defs LINKER:-Bsymbolic LINKER:--as-needed LINKER:--build-id LINKER:-O1)
 set_target_properties(jvm PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/jdk/lib/server"
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/libjvm.map")
