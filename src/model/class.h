@@ -1,0 +1,169 @@
+#pragma once
+
+// A class is an immutable, pointer-free ClassFile plus the mutable records here, all in its loader's arena.
+// Names are views of class-file bytes in modified UTF-8; there is no symbol table to lock or to leak.
+// Static fields live in the mirror, which never moves.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/low_memory.h"
+#include "classfile/access_flags.h"
+#include "classfile/class_file.h"
+#include "classfile/descriptor.h"
+#include "model/method.h"
+#include "model/object.h"
+#include "model/pool_entry.h"
+
+namespace hearth {
+
+class LoaderData;
+struct Package;
+class Thread;
+
+struct Field {
+  LowPtr<Class> holder;
+  int32_t offset;  // In an instance, or in the holder's mirror if static.
+  uint32_t signature_hash;
+  uint16_t access_flags;
+  uint16_t ordinal;  // In the class file.
+  BasicType type;
+  bool is_stable;
+
+  std::string_view name() const;
+  std::string_view descriptor() const;
+  bool is_static() const { return (access_flags & kAccStatic) != 0; }
+  bool is_final() const { return (access_flags & kAccFinal) != 0; }
+  bool is_volatile() const { return (access_flags & kAccVolatile) != 0; }
+};
+
+// The parts of a class that redefinition replaces. Frames of an old version keep running against it.
+struct ClassVersion {
+  ClassFile file;
+  std::span<Method> methods;  // In class-file order.
+  LowPtr<PoolEntry> pool;     // By class-file index.
+  // The Field or Method that a member reference resolved to, by class-file index; set even where the entry is not.
+  LowPtr<LowPtr<void>> members;
+
+  Field* resolved_field(uint16_t index) const { return static_cast<Field*>(members.get()[index].acquire()); }
+  Method* resolved_method(uint16_t index) const { return static_cast<Method*>(members.get()[index].acquire()); }
+};
+
+// Consecutive reference fields.
+struct ReferenceRun {
+  uint32_t offset;
+  uint32_t count;
+};
+
+// An open-addressed cache of interface-style selections, filled on first use. A free entry has a null selector.
+struct alignas(8) SelectorEntry {
+  LowPtr<Method> selector;
+  LowPtr<Method> target;
+};
+
+enum class ClassState : uint8_t { kLoaded, kLinked, kInitializing, kErroneous, kInitialized };
+
+// How the collector finds an instance's size and references.
+enum class ClassKind : uint8_t {
+  kInstance,
+  kMirror,  // java.lang.Class: also has the statics of the class that it describes.
+  kLoader,  // A ClassLoader: keeps its LoaderData alive.
+  kSoftReference,
+  kWeakReference,
+  kFinalReference,
+  kPhantomReference,
+  kReferenceArray,
+  kPrimitiveArray,
+  kPrimitive,
+};
+
+// Generated code reads the fields up to `initializing_thread`. The vtable, of LowPtr<Method>, follows the struct.
+struct Class {
+  static constexpr int kDisplaySize = 8;
+  enum Flag : uint32_t {
+    kInterface = 1,
+    kFinalizable = 2,
+    kCloneable = 4,
+    kHidden = 8,
+    kSkipsAccessChecks = 16,  // A reflection accessor.
+    kHasSubclasses = 32,      // Or implementors. Set atomically.
+  };
+
+  // S is a subtype of T if the word at S + T.check_offset is T. For a primary T (a class, or an array of one, less
+  // than kDisplaySize deep) that word is in `display`, and the test is complete. For any other T it is `self`, and T
+  // may also be in S's secondary table: open addressing with linear probing from the byte offset
+  // (T.secondary_hash & S.secondary_mask), never full, null where free.
+  LowPtr<Class> display[kDisplaySize];
+  LowPtr<Class> self;
+  uint32_t check_offset;
+  uint32_t secondary_hash;
+  uint32_t secondary_mask;
+  LowPtr<LowPtr<Class>> secondaries;
+  // Probed likewise from (Method::dispatch & selector_mask). Readers load the mask first and writers store it last,
+  // so a racing reader stays inside the table. Never null, never full.
+  uint32_t selector_mask;
+  LowPtr<SelectorEntry> selectors;
+  Ref mirror;
+  // The instance size in units of 8 bytes once the class is initialized and instantiable; until then 0.
+  uint32_t allocation_words;
+  LowPtr<Class> component;    // Of an array.
+  LowPtr<Class> array_class;  // Once made.
+  uint32_t flags;
+  ClassState state;
+  ClassKind kind;
+  BasicType element_type;  // Of an array; for a primitive class, its type.
+  uint8_t element_shift;
+  uint32_t instance_size;  // In bytes, aligned.
+  const Thread* initializing_thread;
+
+  LoaderData* loader;
+  LowPtr<Class> super;           // Object for an interface or an array; null for Object and primitives.
+  LowPtr<ClassVersion> version;  // Null for arrays and primitives.
+  // Of an instance, inherited ones included; without Reference.referent and Reference.discovered.
+  std::span<const ReferenceRun> reference_runs;
+  ReferenceRun static_references;  // In the mirror.
+  uint32_t mirror_size;            // In bytes, aligned.
+  uint32_t vtable_length;
+  std::string_view name;                      // "a/B", "[La/B;", "int"; NUL-terminated.
+  std::span<const LowPtr<Class>> interfaces;  // Direct ones.
+  std::span<Field> fields;                    // Declared ones, in class-file order.
+  Package* package;
+  uint16_t access_flags;
+
+  bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
+  bool is_interface() const { return has(kInterface); }
+  bool is_array() const { return kind == ClassKind::kReferenceArray || kind == ClassKind::kPrimitiveArray; }
+  bool is_primitive() const { return kind == ClassKind::kPrimitive; }
+  bool is_abstract() const { return (access_flags & kAccAbstract) != 0; }
+  bool is_final() const { return (access_flags & kAccFinal) != 0; }
+  bool is_initialized() const { return load_acquire(state) == ClassState::kInitialized; }
+  bool is_primary() const { return check_offset != offsetof(Class, self); }
+  // Whether only this class itself is a subtype of it.
+  bool is_leaf() const { return is_array() ? component->is_leaf() : is_primitive() || is_final(); }
+
+  const ClassFile& file() const { return version->file; }
+  std::span<Method> methods() const { return version != nullptr ? version->methods : std::span<Method>(); }
+  std::span<LowPtr<Method>> vtable() { return {reinterpret_cast<LowPtr<Method>*>(this + 1), vtable_length}; }
+  std::string external_name() const;  // As Class.getName.
+
+  Method* find_declared_method(std::string_view method_name, std::string_view descriptor) const;
+  Field* find_declared_field(std::string_view field_name, std::string_view descriptor) const;
+
+  bool is_subtype_of(const Class& other) const {
+    if (*from_low_address<const LowPtr<Class>>(low_address(this) + other.check_offset) == &other) return true;
+    if (other.is_primary()) return false;
+    for (uint32_t offset = other.secondary_hash;; offset += sizeof(LowPtr<Class>)) {
+      const Class* found = secondaries.get()[(offset & secondary_mask) / sizeof(LowPtr<Class>)];
+      if (found == &other) return true;
+      if (found == nullptr) return false;
+    }
+  }
+
+  size_t array_size(int32_t length) const {
+    return align_up(kArrayElementsOffset + (static_cast<size_t>(length) << element_shift), kObjectAlignment);
+  }
+};
+
+}  // namespace hearth

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/low_memory.h"
+#include "classfile/access_flags.h"
+#include "classfile/class_file.h"
+#include "classfile/descriptor.h"
+#include "model/pool_entry.h"
+
+namespace hearth {
+
+class Body;
+struct Class;
+struct ClassVersion;
+struct Profile;
+class SlotMaps;
+
+inline constexpr int kRegisterArguments = 6;
+
+// One argument of a method's shape; the receiver is the first. Arguments fill locals from 0 down the stack, and a
+// long or double lives in the second of its two slots, in locals and on the operand stack alike.
+struct Argument {
+  int16_t slot_offset;  // -8 times the index of the local that holds the value.
+  BasicType type;
+};
+
+// What the tiers and the APIs attach to a method once it matters. Zero until set.
+struct MethodState {
+  Body* body;                // The installed body, if any. Guarded by the code cache's lock.
+  Profile* profile;          // Outlives every body.
+  SlotMaps* slot_maps;       // Owned; freed with the loader.
+  const void* vm_native;     // A VmNative (runtime/native_methods.h) that implements or replaces the method.
+  const void* jni_function;  // The bound JNI implementation.
+  uint32_t compilations;
+  uint32_t tiering_flags;
+};
+
+// One version of a method. Generated code reads the fields.
+struct Method {
+  enum Flag : uint16_t {
+    kPlainShape = 1,         // No long or double, and all arguments are in registers.
+    kUsesMonitors = 2,       // Synchronized, or has run monitorenter. Set atomically.
+    kCallerSensitive = 4,    // The VM annotations, where the class may use them.
+    kHidden = 8,             // Also every method of a hidden class.
+    kLambdaForm = 16,
+    kForceInline = 32,
+    kDontInline = 64,
+    kScoped = 128,
+    kReservedStackAccess = 256,
+    kVmMade = 512,           // In no class file: `info` is null.
+    kInvokeBasic = 1024,     // The signature-polymorphic primitives: one VM-made method for each erased descriptor.
+    kLinkToDirect = 2048,    // linkToStatic and linkToSpecial.
+    kLinkToDispatch = 4096,  // linkToVirtual and linkToInterface.
+    kOverridden = 8192,      // A loaded class overrides it through the vtable. Set atomically.
+  };
+
+  // Every call is `call [method]` with the method in a register. Starts as `first_entry`.
+  const void* entry;
+  const uint8_t* code;  // Bytecode, never rewritten; null if native or abstract.
+  // Counts down on calls and backward branches; going negative asks the tiering policy. Racy by design.
+  int32_t counter;
+  // How invokevirtual and invokeinterface select: 0 is this method itself; positive is a byte offset from the
+  // receiver's Class to its vtable entry; negative is a hash (a multiple of 8) for its selector table.
+  int32_t dispatch;
+  LowPtr<ClassVersion> version;
+  LowPtr<PoolEntry> pool;  // version->pool, one load nearer.
+  LowPtr<Class> holder;
+  LowPtr<const Argument> arguments;  // Never fewer than kRegisterArguments entries; the extra ones are zero.
+  LowPtr<const MethodInfo> info;
+  LowPtr<MethodState> lazy_state;
+  LowPtr<const char> name_text;  // With the descriptor right after it, for a VM-made method; otherwise null.
+  uint32_t signature_hash;       // Of name and descriptor.
+  uint16_t access_flags;
+  uint16_t flags;
+  uint16_t max_locals;  // At least argument_slots.
+  uint16_t max_stack;
+  uint8_t argument_count;
+  uint8_t argument_slots;
+  BasicType result;
+  uint8_t put_permissions;  // The PoolEntry::kPut* bits that this method's putfield and putstatic may use.
+
+  // The stub that binds a method at its first call. Set once, before any class is defined.
+  static inline const void* first_entry = nullptr;
+
+  std::string_view name() const;
+  std::string_view descriptor() const;
+  std::string external_name() const;  // "void a.B.run(int)", as in error messages.
+  uint32_t code_length() const;
+  int32_t line_at(uint32_t bci) const;  // -1 if unknown, -2 if native.
+  MethodState& state();                 // Made on first use; thread-safe; never collects.
+
+  bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
+  void set(Flag flag) { std::atomic_ref(flags).fetch_or(flag); }
+  bool is_static() const { return (access_flags & kAccStatic) != 0; }
+  bool is_public() const { return (access_flags & kAccPublic) != 0; }
+  bool is_private() const { return (access_flags & kAccPrivate) != 0; }
+  bool is_final() const { return (access_flags & kAccFinal) != 0; }
+  bool is_native() const { return (access_flags & kAccNative) != 0; }
+  bool is_abstract() const { return (access_flags & kAccAbstract) != 0; }
+  bool is_synchronized() const { return (access_flags & kAccSynchronized) != 0; }
+};
+
+}  // namespace hearth
