@@ -37,6 +37,8 @@ struct Field {
   bool is_static() const { return (access_flags & kAccStatic) != 0; }
   bool is_final() const { return (access_flags & kAccFinal) != 0; }
   bool is_volatile() const { return (access_flags & kAccVolatile) != 0; }
+  // Final, and beyond the reach of reflection: static, or in a hidden class or a record.
+  bool is_trusted_final() const;
 };
 
 // The parts of a class that redefinition replaces. Frames of an old version keep running against it.
@@ -46,6 +48,9 @@ struct ClassVersion {
   LowPtr<PoolEntry> pool;     // By class-file index.
   // The Field or Method that a member reference resolved to, by class-file index; set even where the entry is not.
   LowPtr<LowPtr<void>> members;
+  // Open-addressed by signature hash; an entry is a method's ordinal plus 1. Null if a scan is as quick.
+  LowPtr<const uint16_t> method_table;
+  LowPtr<const uint16_t> field_table;
 
   Field* resolved_field(uint16_t index) const { return static_cast<Field*>(members.get()[index].acquire()); }
   Method* resolved_method(uint16_t index) const { return static_cast<Method*>(members.get()[index].acquire()); }
@@ -55,6 +60,22 @@ struct ClassVersion {
 struct ReferenceRun {
   uint32_t offset;
   uint32_t count;
+};
+
+struct FieldGap {
+  uint32_t offset;
+  uint32_t size;
+};
+
+// A member's name and descriptor, hashed once for a search through many classes.
+struct Signature {
+  Signature(std::string_view member_name, std::string_view member_descriptor);
+  Signature(std::string_view member_name, std::string_view member_descriptor, uint32_t known_hash)
+      : name(member_name), descriptor(member_descriptor), hash(known_hash) {}
+
+  std::string_view name;
+  std::string_view descriptor;
+  uint32_t hash;
 };
 
 // An open-addressed cache of interface-style selections, filled on first use. A free entry has a null selector.
@@ -89,6 +110,10 @@ struct Class {
     kHidden = 8,
     kSkipsAccessChecks = 16,  // A reflection accessor.
     kHasSubclasses = 32,      // Or implementors. Set atomically.
+    kRecord = 64,
+    kDeclaresDefaults = 128,  // An interface with an instance method that has a body.
+    kContended = 256,         // It or a superclass has @Contended padding.
+    kSealed = 512,
   };
 
   // S is a subtype of T if the word at S + T.check_offset is T. For a primary T (a class, or an array of one, less
@@ -131,6 +156,17 @@ struct Class {
   std::span<Field> fields;                    // Declared ones, in class-file order.
   Package* package;
   uint16_t access_flags;
+  uint32_t depth;                                 // The number of superclasses.
+  uint32_t fields_end;                            // The offset after the last instance field.
+  uint32_t selector_count;                        // Entries in use.
+  std::span<const LowPtr<Class>> all_interfaces;  // Direct and inherited, each once.
+  std::span<const FieldGap> gaps;                 // Below `fields_end`; a subclass may fill them.
+  LowPtr<Class> nest_host;                        // Once known.
+  LowPtr<Class> first_subclass;                   // These four are weak; see runtime/hierarchy.h.
+  LowPtr<Class> next_sibling;
+  LowPtr<Class> previous_sibling;
+  LowPtr<Class> implementor;  // Of an interface: null if it has none, and itself if it has several.
+  Ref initialization_error;   // A root, once the class is erroneous.
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
   bool is_interface() const { return has(kInterface); }
@@ -148,8 +184,18 @@ struct Class {
   std::span<LowPtr<Method>> vtable() { return {reinterpret_cast<LowPtr<Method>*>(this + 1), vtable_length}; }
   std::string external_name() const;  // As Class.getName.
 
-  Method* find_declared_method(std::string_view method_name, std::string_view descriptor) const;
-  Field* find_declared_field(std::string_view field_name, std::string_view descriptor) const;
+  std::string descriptor() const;     // "La/B;", "[I" or "I".
+  // Of an array, its innermost element class; otherwise the class itself.
+  const Class& bottom() const { return is_array() ? component->bottom() : *this; }
+
+  Method* find_declared_method(const Signature& signature) const;
+  Field* find_declared_field(const Signature& signature) const;
+  Method* find_declared_method(std::string_view method_name, std::string_view method_descriptor) const {
+    return find_declared_method({method_name, method_descriptor});
+  }
+  Field* find_declared_field(std::string_view field_name, std::string_view field_descriptor) const {
+    return find_declared_field({field_name, field_descriptor});
+  }
 
   bool is_subtype_of(const Class& other) const {
     if (*from_low_address<const LowPtr<Class>>(low_address(this) + other.check_offset) == &other) return true;

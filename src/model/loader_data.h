@@ -52,6 +52,7 @@ class LoaderData {
   Ref object;                        // The ClassLoader, as one of the roots; null for the boot loader.
   LoaderTables* tables = nullptr;    // Owned by the runtime.
   std::atomic<bool> marked = false;  // Owned by the collector.
+  std::atomic<uint32_t> defining_classes = 0;  // While positive it is live, and one of its classes may lack a mirror.
   Mutex mutex{Rank::kLoader};
 
  private:

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "model/class.h"
+#include "model/slot.h"
 #include "thread/result.h"
 #include "thread/thread.h"
 
@@ -18,12 +19,19 @@ Result<PoolEntry> link_instruction(Mutator& m, Method& method, uint32_t bci);
 
 Result<Class*> resolve_class(Mutator& m, ClassVersion& version, Class& holder, uint16_t index);
 
+// The value that ldc pushes for any loadable entry, as a Slot.
+Result<Slot> resolve_constant(Mutator& m, ClassVersion& version, Class& holder, uint16_t index);
+// The member that a Fieldref, or a Methodref or InterfaceMethodref, names.
+Result<Field*> resolve_field(Mutator& m, ClassVersion& version, Class& holder, uint16_t index);
+Result<Method*> resolve_method(Mutator& m, ClassVersion& version, Class& holder, uint16_t index);
+
 // The site of an invokedynamic instruction, made (unlinked) if it has none. Never collects.
 DynamicSite& dynamic_site(Method& method, uint32_t bci);
 
 // The method that a virtual or interface call of `resolved` runs for an instance of `receiver` (JVMS 5.4.6), entered
 // in the receiver's selector table if `resolved` dispatches through that. Raises what the JVMS says if the receiver
 // does not implement the interface, or if the selection is abstract, ambiguous or inaccessible.
+// It collects only when it raises.
 Result<Method*> select_method(Mutator& m, Class& receiver, Method& resolved);
 
 // JVMS 5.5. Returns at once if the current thread is the one initializing the class.

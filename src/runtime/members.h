@@ -1,0 +1,20 @@
+#pragma once
+
+// Finding fields and methods through a class's supertypes (JVMS 5.4.3.2 to 5.4.3.4), with no access checks.
+// These never load or collect, and give null for a miss.
+
+#include <string_view>
+
+#include "model/class.h"
+
+namespace hearth {
+
+Field* lookup_field(Class& cls, std::string_view name, std::string_view descriptor);
+
+// `cls` is a class, an array or an interface. Finds inherited constructors too, as the JVMS's lookup does.
+Method* lookup_method(Class& cls, std::string_view name, std::string_view descriptor);
+
+// Whether `cls` declares a signature-polymorphic method of that name (JVMS 2.9.3).
+bool is_signature_polymorphic(const Class& cls, std::string_view name);
+
+}  // namespace hearth

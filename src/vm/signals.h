@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <string_view>
+
+#include "thread/result.h"
+#include "thread/thread.h"
+
+namespace hearth {
+
+// Faults, SIGABRT, SIGPIPE and SIGXFSZ. Before any Java code runs.
+void install_signal_handlers();
+// Starts the thread that runs Java's handlers and answers SIGQUIT.
+Result<void> start_signal_dispatcher(Mutator& m);
+
+// Asked first on SIGBUS. Returns true if the thread may go on.
+inline constinit bool (*recover_from_bus_error)(void* fault_address, ucontext_t& context) = nullptr;
+
+// JVM_FindSignal, JVM_RegisterSignal and JVM_RaiseSignal.
+int find_signal(std::string_view name);
+void* register_signal(int signal, void* handler);
+bool raise_signal(int signal);
+
+}  // namespace hearth
