@@ -19,6 +19,8 @@
 
 namespace hearth {
 
+enum class AttributeKind : uint8_t;
+
 enum class PoolTag : uint8_t {
   kInvalid = 0,  // Entry 0, and the entry after a long or a double.
   kUtf8 = 1,
@@ -269,9 +271,8 @@ class ClassFile {
   const uint8_t* entry(uint32_t i) const { return bytes_ + pool_offsets()[i] + 1; }
   uint16_t first_half(uint32_t i) const { return load_u2(entry(i)); }
   uint16_t second_half(uint32_t i) const { return load_u2(entry(i) + 2); }
-  // Ignores the attribute in class files older than `since_major`, where its name had no meaning.
-  std::span<const uint8_t> find_attribute_since(uint16_t since_major, AttributeTable table,
-                                                std::string_view name) const;
+  // Null if the attribute is absent, or if its name had no meaning in this version.
+  const uint8_t* attribute_body(AttributeTable table, AttributeKind kind) const;
 
   const uint8_t* bytes_ = nullptr;
   const uint32_t* index_ = nullptr;
@@ -286,8 +287,8 @@ struct ParseOptions {
   bool enable_preview = false;
   // For boot and platform classes, and those that they define as privileged.
   bool honour_vm_annotations = false;
-  // Lets classes older than version 49 use names that are not Java identifiers. HotSpot does so for the built-in
-  // loaders.
+  // Lets members have any name, and classes before version 49 names that are not Java identifiers. HotSpot does so
+  // for the built-in loaders.
   bool relax_names = false;
   // What messages call the class until its own name has been read.
   std::string_view name = {};

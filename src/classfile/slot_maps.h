@@ -13,6 +13,8 @@
 
 namespace hearth {
 
+class Instruction;
+
 // A frame before an instruction runs. Slots number the locals from 0, then the operand stack from its bottom at
 // max_locals. A long or a double takes two.
 class SlotMap {
@@ -30,6 +32,13 @@ class SlotMap {
   // Any other content is a return address, which is never 0 or 1: a jsr is three bytes long.
   static constexpr uint16_t kValue = 0;
   static constexpr uint16_t kReference = 1;
+
+  // Advances past `instruction`, and tells whether a local changed.
+  bool apply(const ClassFile& file, const Instruction& instruction);
+  // Whether some slot holds a return address in both maps, and not the same one.
+  bool is_distinguishable_from(const SlotMap& other) const;
+  // Keeps what holds in both maps, and tells whether anything was lost.
+  bool intersect(const SlotMap& other);
 
   std::vector<uint16_t> slots_;
   uint32_t local_count_ = 0;
@@ -55,9 +64,11 @@ class SlotMaps {
 
   struct BlockState {
     uint16_t start_bci;
+    uint16_t end_bci;
     uint16_t stack_depth;
     uint32_t bits_at;       // In references_.
-    uint32_t addresses_at;  // In addresses_; they end where those of the next state start.
+    uint32_t addresses_at;  // In addresses_.
+    uint32_t address_count;
   };
   struct ReturnAddress {
     uint32_t slot;
@@ -65,12 +76,11 @@ class SlotMaps {
   };
 
   std::span<const BlockState> states_around(uint32_t bci) const;
-  std::span<const ReturnAddress> addresses_of(const BlockState& state) const;
   SlotMap replay(const BlockState& state, uint32_t bci) const;
 
   ClassFile file_;
   const MethodInfo* method_;
-  // Ordered by start_bci, with a sentinel at the end.
+  // Ordered by start_bci. Unreachable blocks have none.
   std::vector<BlockState> states_;
   std::vector<bool> references_;
   std::vector<ReturnAddress> addresses_;
