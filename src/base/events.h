@@ -1,0 +1,83 @@
+// What the VM reports about itself. events.def is the table; logs and counters are sinks of it.
+//
+//   if (event_enabled<ClassLoaded>()) emit(ClassLoaded{.name = name, .source = source});
+//
+// A sink runs on the emitting thread, in whatever state that is and under whatever locks it holds, so it must not
+// touch the Java heap, wait for a safepoint, or take a lock that is held around anything but output.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/jit_options.h"
+
+namespace hearth {
+
+struct MethodLabel {
+  std::string_view class_name{};  // With slashes.
+  std::string_view name{};
+  std::string_view descriptor{};
+  const void* address = nullptr;  // Of the VM's record of the method.
+};
+
+struct QueueState {
+  int size = 0;
+  int first_compilations = 0;
+  int weight = 0;
+};
+
+#define EVENT(Name, ...) \
+  struct Name {          \
+    __VA_ARGS__          \
+  };
+#include "base/events.def"
+#undef EVENT
+
+// Receives one kind of event. Another thread may still be inside a sink after it has unsubscribed, so sinks that
+// the running VM uses are never freed.
+template <class Event>
+class Sink {
+ public:
+  virtual void on(const Event& event) = 0;
+
+  // One thread at a time may subscribe or unsubscribe, while any number emit.
+  void subscribe() {
+    next_ = first_.load();
+    first_ = this;
+  }
+  void unsubscribe() {
+    for (std::atomic<Sink*>* link = &first_; *link != nullptr; link = &link->load()->next_) {
+      if (*link == this) {
+        *link = next_.load();
+        return;
+      }
+    }
+  }
+
+  static bool any() { return first_.load(std::memory_order_relaxed) != nullptr; }
+  static void broadcast(const Event& event) {
+    for (Sink* sink = first_; sink != nullptr; sink = sink->next_) sink->on(event);
+  }
+
+ protected:
+  ~Sink() = default;
+
+ private:
+  static inline constinit std::atomic<Sink*> first_ = nullptr;
+  std::atomic<Sink*> next_ = nullptr;
+};
+
+template <class Event>
+bool event_enabled() {
+  return __builtin_expect(Sink<Event>::any(), false);
+}
+
+template <class Event>
+void emit(const Event& event) {
+  Sink<Event>::broadcast(event);
+}
+
+}  // namespace hearth
