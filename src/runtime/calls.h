@@ -13,6 +13,9 @@
 
 namespace hearth {
 
+// The stub that makes an entry frame. There are never fewer than kRegisterArguments readable slots.
+inline constinit Slot (*entry_stub)(Thread* thread, Method* method, const Slot* arguments, size_t count) = nullptr;
+
 // Runs exactly this method: no selection, and no class initialization. The receiver is the first argument.
 // No exception may be pending.
 Result<Slot> call_with_slots(Mutator& m, Method& method, std::span<const Slot> arguments);

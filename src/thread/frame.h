@@ -59,5 +59,6 @@ struct ExitFrame {
 
 // The entry frame keeps the exit frame of the previous run at this offset from its frame pointer.
 inline constexpr int32_t kEntryFramePreviousExit = -8;
+inline constexpr int32_t kEntryFrameSize = 48;  // With the registers that C++ expects to be preserved.
 
 }  // namespace hearth

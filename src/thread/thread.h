@@ -19,6 +19,9 @@ struct ExitFrame;
 class Rooted;
 class RootedVector;
 
+// The end of each stack that Java frames leave to the VM and to native code.
+inline constexpr size_t kStackReserve = 96 * kKiB;
+
 // The thread's private allocation buffer, zeroed beforehand. Its bounds are addresses divided by 8, like references.
 struct Tlab {
   uint32_t top = 0;
@@ -56,6 +59,7 @@ enum Request : uint32_t {
   kAsyncExceptionRequest = 4,  // Throw `async_exception`.
   kSampleRequest = 8,
   kUnsafeFaultRequest = 16,  // An Unsafe access faulted: throw InternalError.
+  kStopRequests = kSafepointRequest | kSuspendRequest,
 };
 
 // Generated code reads the fields up to `local_refs`, through the thread register.
@@ -73,7 +77,7 @@ class Thread {
   // Safe to running: waits out a safepoint or a suspension.
   void enter() {
     state.exchange(kRunning);
-    if ((requests.load() & (kSafepointRequest | kSuspendRequest)) != 0) wait_until_released();
+    if ((requests.load() & kStopRequests) != 0) wait_until_released();
   }
   void leave() { state.store(kSafe, std::memory_order_release); }
   void wait_until_released();
@@ -85,6 +89,7 @@ class Thread {
   void rearm_poll();
 
   std::span<LockRecord> locks() const { return {lock_base, lock_top}; }
+  void push_lock(LockRecord record);
   void set_status(ThreadStatus status) const;
 
   const void* jni_functions = nullptr;  // First, so that a Thread* is a JNIEnv*.
@@ -127,7 +132,13 @@ class Thread {
   Thread() = default;
 
  private:
-  static inline thread_local Thread* current_ = nullptr;
+  void guard_stack();
+  void grow_lock_stack();
+
+  std::vector<LockRecord> lock_storage_;
+  uintptr_t guard_page_ = 0;
+
+  static inline constinit thread_local Thread* current_ = nullptr;
 };
 
 // The current thread while it is running. A function that takes one may collect.

@@ -16,6 +16,7 @@ void start_compilers();
 
 // For the SIGSEGV handler. If generated code went through null, arranges for the exception and returns true.
 bool redirect_null_access(uintptr_t fault_address, ucontext_t& context);
+bool is_generated_code(const void* pc);
 // For crash reports: "interpreter", a stub's name or a compiled method; empty if `pc` is not in generated code.
 std::string describe_generated_code(const void* pc);
 

@@ -1,0 +1,183 @@
+#include "codecache/code_cache.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "base/lock.h"
+#include "codecache/free_space.h"
+
+namespace hearth {
+namespace {
+
+constexpr size_t kFixedCodeCapacity = 512 * kKiB;
+constexpr size_t kPageSize = 4 * kKiB;
+constexpr size_t kFixedCodeAlignment = 32;
+// A block is a Body* and then the code, which starts on a granule.
+constexpr uint32_t kGranule = 16;
+constexpr uint32_t kBlockHeader = sizeof(Body*);
+
+struct State {
+  FreeSpace space;
+  std::vector<Body*> bodies;
+  size_t fixed_used = 0;
+  size_t peak_used = 0;
+  size_t retired_bytes = 0;
+  size_t side_table_bytes = 0;
+};
+
+// Set once.
+uint8_t* reservation = nullptr;
+uint8_t* bodies_start = nullptr;
+uint8_t* bodies_end = nullptr;
+std::atomic<uint64_t>* start_bits = nullptr;  // One for each granule: whether a body's code starts there.
+Guarded<State, Rank::kCodeCache>* state = nullptr;
+
+uint32_t block_size(size_t code_size) { return static_cast<uint32_t>(align_up(code_size + kBlockHeader, kGranule)); }
+size_t granule_of(const uint8_t* pc) { return static_cast<size_t>(pc - bodies_start) / kGranule; }
+
+void copy_and_patch(const RelocatableCode& code, uint8_t* destination) {
+  std::memcpy(destination, code.bytes.data(), code.bytes.size());
+  for (const auto& [offset, symbol] : code.relocations) {
+    uint32_t bits = symbol.value;
+    if (symbol.kind == Symbol::Kind::kStub) bits -= static_cast<uint32_t>(destination + offset + 4 - reservation);
+    std::memcpy(destination + offset, &bits, sizeof(bits));
+  }
+}
+
+void retire(State& locked, Method& method) {
+  const Body* body = std::exchange(method.state().body, nullptr);
+  if (body != nullptr) locked.retired_bytes += block_size(body->size());
+}
+
+void free_body(State& locked, Body* body) {
+  const size_t granule = granule_of(body->code());
+  start_bits[granule / 64] &= ~(uint64_t{1} << (granule % 64));
+  const auto start = static_cast<uint32_t>(body->code() - bodies_start);
+  const uint32_t size = block_size(body->size());
+  const FreeSpace::Range free = locked.space.give_back({start, size});
+  // Of the pages that the block touched, those that are now empty.
+  const uintptr_t origin = address_of(bodies_start) - kBlockHeader;
+  const uintptr_t first = std::max(align_up(origin + free.start, kPageSize), align_down(origin + start, kPageSize));
+  const uintptr_t last =
+      std::min(align_down(origin + free.start + free.size, kPageSize), align_up(origin + start + size, kPageSize));
+  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
+  locked.side_table_bytes -= body->side_table_bytes();
+  delete body;
+}
+
+void* map(size_t bytes, int protection) {
+  void* memory = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+}  // namespace
+
+bool reserve_code_cache(size_t budget) {
+  budget = align_down(std::min(budget, 2 * kGiB - 2 * kFixedCodeCapacity), kGranule);
+  reservation = static_cast<uint8_t*>(map(kFixedCodeCapacity + kGranule + budget, PROT_READ | PROT_WRITE | PROT_EXEC));
+  start_bits = static_cast<std::atomic<uint64_t>*>(map(budget / kGranule / 8 + 8, PROT_READ | PROT_WRITE));
+  if (reservation == nullptr || start_bits == nullptr) return false;
+  bodies_start = reservation + kFixedCodeCapacity + kGranule;
+  bodies_end = bodies_start + budget;
+  state = new Guarded<State, Rank::kCodeCache>;
+  state->lock()->space = FreeSpace(static_cast<uint32_t>(budget));
+  return true;
+}
+
+const uint8_t* install_fixed_code(const RelocatableCode& code) {
+  auto locked = state->lock();
+  uint8_t* destination = reservation + locked->fixed_used;
+  locked->fixed_used = align_up(locked->fixed_used + code.bytes.size(), kFixedCodeAlignment);
+  HEARTH_CHECK(locked->fixed_used <= kFixedCodeCapacity);
+  copy_and_patch(code, destination);
+  return destination;
+}
+
+Symbol symbol_of_fixed_code(const uint8_t* address) {
+  return {Symbol::Kind::kStub, static_cast<uint32_t>(address - reservation)};
+}
+
+bool in_fixed_code(const void* pc) { return address_of(pc) - address_of(reservation) < kFixedCodeCapacity; }
+
+const Body* install_body(CompiledMethod& compiled) {
+  Method& method = *compiled.description.method;
+  MethodState& method_state = method.state();
+  const size_t size = compiled.code.bytes.size();
+  auto locked = state->lock();
+  const std::optional<uint32_t> start = locked->space.take(block_size(size));
+  if (!start) return nullptr;
+  uint8_t* code = bodies_start + *start;
+  auto* body = new Body(std::move(compiled.description), code, static_cast<uint32_t>(size));
+  std::memcpy(code - kBlockHeader, &body, kBlockHeader);
+  copy_and_patch(compiled.code, code);
+  start_bits[granule_of(code) / 64] |= uint64_t{1} << (granule_of(code) % 64);
+  locked->bodies.push_back(body);
+  locked->peak_used = std::max<size_t>(locked->peak_used, locked->space.used());
+  locked->side_table_bytes += body->side_table_bytes();
+  retire(*locked, method);
+  store_release(method_state.body, body);
+  store_release(method.entry, code);
+  return body;
+}
+
+void retire_body(Method& method) {
+  auto locked = state->lock();
+  retire(*locked, method);
+  store_release(method.entry, Method::first_entry);
+}
+
+void set_entry_unless_compiled(Method& method, const void* entry) {
+  auto locked = state->lock();
+  const MethodState* method_state = method.lazy_state.acquire();
+  if (method_state == nullptr || method_state->body == nullptr) store_release(method.entry, entry);
+}
+
+const Body* find_body(const uint8_t* pc) {
+  if (pc < bodies_start || pc >= bodies_end) return nullptr;
+  size_t word = granule_of(pc) / 64;
+  uint64_t bits = start_bits[word].load(std::memory_order_acquire) & (~uint64_t{0} >> (63 - granule_of(pc) % 64));
+  while (bits == 0) {
+    if (word == 0) return nullptr;
+    bits = start_bits[--word].load(std::memory_order_acquire);
+  }
+  const uint8_t* code = bodies_start + (word * 64 + 63 - std::countl_zero(bits)) * kGranule;
+  const Body* body = *reinterpret_cast<Body* const*>(code - kBlockHeader);
+  return pc <= code + body->size() ? body : nullptr;
+}
+
+bool is_retired(const Body& body) { return body.method().state().body != &body; }
+
+void retire_bodies_if(FunctionRef<bool(const Body&)> matches) {
+  auto locked = state->lock();
+  for (const Body* body : locked->bodies) {
+    if (is_retired(*body) || !matches(*body)) continue;
+    retire(*locked, body->method());
+    body->method().entry = Method::first_entry;
+  }
+}
+
+void free_retired_bodies() {
+  auto locked = state->lock();
+  std::erase_if(locked->bodies, [&](Body* body) {
+    if (!is_retired(*body)) return false;
+    free_body(*locked, body);
+    return true;
+  });
+  locked->retired_bytes = 0;
+}
+
+CodeCacheUsage code_cache_usage() {
+  auto locked = state->lock();
+  return {.capacity = locked->space.capacity(),
+          .used = locked->space.used(),
+          .peak_used = locked->peak_used,
+          .retired = locked->retired_bytes,
+          .committed = std::min<size_t>(align_up(locked->space.frontier(), kPageSize), locked->space.capacity()),
+          .side_tables = locked->side_table_bytes,
+          .fixed_code = locked->fixed_used};
+}
+
+}  // namespace hearth

@@ -1,0 +1,81 @@
+#include "model/profile.h"
+
+#include <algorithm>
+
+#include "model/class.h"
+#include "model/loader_data.h"
+
+namespace hearth {
+namespace {
+
+template <class Visit>
+void for_each_site(const Method& method, Visit visit) {
+  const uint32_t length = method.code_length();
+  for (Instruction instruction(method.code, 0); instruction.bci() < length;
+       instruction = Instruction(method.code, instruction.next_bci())) {
+    if (const uint32_t cells = Profile::cell_count(instruction); cells != 0) visit(instruction.bci(), cells);
+  }
+}
+
+Profile* make_profile(const Method& method) {
+  uint32_t site_count = 0;
+  uint32_t cell_count = 0;
+  for_each_site(method, [&](uint32_t /*bci*/, uint32_t cells) {
+    ++site_count;
+    cell_count += cells;
+  });
+  auto* profile = static_cast<Profile*>(method.holder->loader->allocate(
+      sizeof(Profile) + site_count * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
+  auto* site = reinterpret_cast<Profile::Site*>(profile + 1);
+  profile->sites = {site, site_count};
+  profile->cells = reinterpret_cast<uint32_t*>(site + site_count);
+  uint32_t next_cell = 0;
+  for_each_site(method, [&](uint32_t bci, uint32_t cells) {
+    *site++ = {bci, next_cell};
+    next_cell += cells;
+  });
+  return profile;
+}
+
+}  // namespace
+
+bool Profile::has_type_profile(Bytecode op) {
+  return op == Bytecode::k_invokevirtual || op == Bytecode::k_invokeinterface || op == Bytecode::k_checkcast ||
+         op == Bytecode::k_instanceof || op == Bytecode::k_aastore;
+}
+
+uint32_t Profile::cell_count(Instruction instruction) {
+  const Bytecode op = instruction.opcode();
+  if (has_flag(op, kSwitches)) return instruction.switch_count() + 1;
+  if (has_flag(op, kBranches)) {
+    const bool is_conditional = !has_flag(op, kNoFallThrough) && op != Bytecode::k_jsr && op != Bytecode::k_jsr_w;
+    return is_conditional ? sizeof(BranchProfile) / sizeof(uint32_t) : 0;
+  }
+  return has_type_profile(op) ? sizeof(TypeProfile) / sizeof(uint32_t) : 0;
+}
+
+Profile& Profile::of(Method& method) {
+  const std::atomic_ref cached(method.state().profile);
+  Profile* profile = cached.load();
+  if (profile != nullptr) return *profile;
+  Profile* fresh = make_profile(method);
+  return cached.compare_exchange_strong(profile, fresh) ? *fresh : *profile;
+}
+
+uint32_t* Profile::cells_at(uint32_t bci) const {
+  return cells + std::ranges::lower_bound(sites, bci, {}, &Site::bci)->first_cell;
+}
+
+void Profile::forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const {
+  for (const Site& site : sites) {
+    if (!has_type_profile(Instruction(method.code, site.bci).opcode())) continue;
+    auto& types = *reinterpret_cast<TypeProfile*>(cells + site.first_cell);
+    for (TypeProfile::Row& row : types.rows) {
+      if (row.cls == nullptr || !is_dead(*row.cls)) continue;
+      types.other_count += row.count;
+      row = {};
+    }
+  }
+}
+
+}  // namespace hearth

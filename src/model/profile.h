@@ -1,0 +1,57 @@
+#pragma once
+
+// What cold code has seen. A profile belongs to its method and outlives every body. Generated code updates the
+// counts without synchronization, so they are estimates; but a count is zero only if the event never happened.
+
+#include <cstdint>
+#include <span>
+
+#include "base/function_ref.h"
+#include "base/low_memory.h"
+#include "classfile/instruction.h"
+
+namespace hearth {
+
+struct Class;
+struct Method;
+
+// The first two classes seen at a call, a type test or a store into an array. They are held weakly.
+struct TypeProfile {
+  struct Row {
+    LowPtr<Class> cls;
+    uint32_t count;
+  };
+  Row rows[2];
+  uint32_t other_count;
+  uint32_t saw_null;
+};
+
+struct BranchProfile {
+  uint32_t taken;
+  uint32_t not_taken;
+};
+
+struct Profile {
+  struct Site {
+    uint32_t bci;
+    uint32_t first_cell;
+  };
+
+  // A conditional branch has a BranchProfile, a switch a count for each case and then one for the default, and an
+  // instruction for which `has_type_profile` holds a TypeProfile.
+  static bool has_type_profile(Bytecode op);
+  static uint32_t cell_count(Instruction instruction);
+  // Made on first use. Thread-safe; never collects.
+  static Profile& of(Method& method);
+
+  uint32_t* cells_at(uint32_t bci) const;
+  BranchProfile& branch_at(uint32_t bci) const { return *reinterpret_cast<BranchProfile*>(cells_at(bci)); }
+  TypeProfile& types_at(uint32_t bci) const { return *reinterpret_cast<TypeProfile*>(cells_at(bci)); }
+  // Moves the counts of classes that are being unloaded to `other_count`.
+  void forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const;
+
+  std::span<Site> sites;  // In bytecode order.
+  uint32_t* cells;
+};
+
+}  // namespace hearth

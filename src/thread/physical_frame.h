@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+
+#include "thread/frame.h"
+#include "thread/thread.h"
+
+namespace hearth {
+
+// What the walker must know about generated code. The layers that generate it fill this in at start-up.
+struct CodeMap {
+  const uint8_t* interpreter_start = nullptr;
+  const uint8_t* interpreter_end = nullptr;
+  const uint8_t* entry_return = nullptr;  // Where Java code returns to the entry stub.
+  // The bytecode index of the call or trap in compiled code that has this return address.
+  uint32_t (*compiled_bci)(const uint8_t* return_address) = nullptr;
+
+  // Interpreter entries for a frame whose instruction and resume offset are set.
+  const uint8_t* resume = nullptr;          // Runs the instruction.
+  const uint8_t* resume_handler = nullptr;  // Likewise, after pushing the exception that is in the result register.
+  const uint8_t* resume_after_monitorenter = nullptr;
+  const uint8_t* resume_after_call[2][3] = {};  // By whether the instruction has five bytes, and by result slots.
+
+  bool in_interpreter(const uint8_t* pc) const { return pc >= interpreter_start && pc < interpreter_end; }
+};
+inline constinit CodeMap code_map;
+
+// A cursor over the machine frames that belong to a Java method, innermost first: those of generated code, and the
+// exit frames that hold a callee's arguments. It rereads return addresses, so it survives their redirection.
+class PhysicalFrame {
+ public:
+  explicit PhysicalFrame(const Thread& thread) { start_run(thread.exit_frame); }
+
+  bool done() const { return exit_ == nullptr && callee_ == nullptr; }
+  void next();
+
+  // Not null if this frame is an exit frame; then only `tag` and `method` apply as well.
+  ExitFrame* as_exit() const { return exit_; }
+  FrameLink* pointer() const { return exit_ != nullptr ? &exit_->link : callee_->caller; }
+  uint32_t tag() const { return static_cast<uint32_t>(address_of(pointer())); }
+  const uint8_t*& pc() const { return callee_->return_address; }
+  bool is_compiled() const { return exit_ == nullptr && !code_map.in_interpreter(pc()); }
+  // How it called out; kArguments also stands for any call of a Java method.
+  ExitKind stop() const { return stop_; }
+
+  Method& method() const;
+  uint32_t bci() const;
+
+ private:
+  void start_run(ExitFrame* exit);
+  void step_to_caller_of(FrameLink* callee, ExitKind stop);
+
+  ExitFrame* exit_ = nullptr;
+  FrameLink* callee_ = nullptr;
+  ExitKind stop_ = ExitKind::kArguments;
+};
+
+}  // namespace hearth
