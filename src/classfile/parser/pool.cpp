@@ -1,5 +1,4 @@
 // Indexes and checks the constant pool (JVMS 4.4).
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <array>

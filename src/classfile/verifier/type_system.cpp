@@ -1,7 +1,6 @@
 #include "classfile/verifier/type_system.h"
 
 #include <fmt/core.h>
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "classfile/descriptor.h"

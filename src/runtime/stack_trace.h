@@ -1,0 +1,46 @@
+// Stack traces, and the walks that find a caller.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/class.h"
+#include "thread/result.h"
+#include "thread/stack_walk.h"
+#include "thread/thread.h"
+
+namespace hearth {
+
+struct TraceFrame {
+  LowPtr<Method> method;
+  uint16_t bci;
+  bool is_below_hidden_frame;  // Set only in the first frame of a Throwable.
+};
+
+// Whether stack traces leave the method out.
+bool is_hidden_frame(const Method& method);
+
+// Records the current stack in `backtrace` and `depth`, less the throwable's own constructors. Runs no Java code and
+// raises nothing: without room in the heap, the throwable gets no trace.
+void fill_in_stack_trace(Mutator& m, Handle throwable);
+// A view into the heap, which dies as a Ref does. Empty if there is no trace.
+std::span<const TraceFrame> frames_of_throwable(Ref throwable);
+
+// The visible frames of the current thread or of a stopped one. The mirrors that keep their methods alive are appended
+// to `keep_alive`. Never collects.
+std::vector<TraceFrame> capture_frames(const Thread& thread, RootedVector& keep_alive, size_t max_depth = SIZE_MAX);
+
+Result<void> fill_stack_trace_element(Mutator& m, Handle element, Method& method, uint32_t bci);
+// A StackTraceElement[]. The frames are not in the heap.
+Result<Ref> new_stack_trace(Mutator& m, std::span<const TraceFrame> frames);
+// "a.B.run(B.java:12)", or with a named module "a.B.run(app@1.0/B.java:12)", as in a thread dump.
+std::string describe_frame(const Method& method, uint32_t bci);
+
+// Method.invoke, its accessors and lambda forms, which never count as a caller.
+bool is_reflection_frame(const Method& method);
+// The class of the method that many frames down, not counting reflection frames; 0 is the innermost. Null if none.
+Class* caller_class(const Thread& thread, int depth);
+
+}  // namespace hearth
