@@ -20,6 +20,7 @@
 namespace hearth {
 
 class LoaderData;
+struct MethodAlias;
 struct Package;
 class Thread;
 
@@ -47,11 +48,14 @@ struct ClassVersion {
   std::span<Method> methods;  // In class-file order.
   LowPtr<PoolEntry> pool;     // By class-file index.
   // The Field or Method that a member reference resolved to, by class-file index; set even where the entry is not.
+  // For a constant of any other kind, the linker's record of why it failed to resolve.
   LowPtr<LowPtr<void>> members;
   // Open-addressed by signature hash; an entry is a method's ordinal plus 1. Null if a scan is as quick.
   LowPtr<const uint16_t> method_table;
   LowPtr<const uint16_t> field_table;
 
+  // Builds the two tables, in `loader`.
+  void index_members(LoaderData& loader, std::span<const Field> fields);
   Field* resolved_field(uint16_t index) const { return static_cast<Field*>(members.get()[index].acquire()); }
   Method* resolved_method(uint16_t index) const { return static_cast<Method*>(members.get()[index].acquire()); }
 };
@@ -112,7 +116,7 @@ struct Class {
     kHasSubclasses = 32,      // Or implementors. Set atomically.
     kRecord = 64,
     kDeclaresDefaults = 128,  // An interface with an instance method that has a body.
-    kContended = 256,         // It or a superclass has @Contended padding.
+    kSpansLoaders = 256,      // A supertype other than Object has another defining loader.
     kSealed = 512,
   };
 
@@ -166,6 +170,7 @@ struct Class {
   LowPtr<Class> next_sibling;
   LowPtr<Class> previous_sibling;
   LowPtr<Class> implementor;  // Of an interface: null if it has none, and itself if it has several.
+  LowPtr<MethodAlias> aliases;
   Ref initialization_error;   // A root, once the class is erroneous.
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
@@ -189,6 +194,7 @@ struct Class {
   const Class& bottom() const { return is_array() ? component->bottom() : *this; }
 
   Method* find_declared_method(const Signature& signature) const;
+  Method* find_declared_method_like(const Method& other) const;
   Field* find_declared_field(const Signature& signature) const;
   Method* find_declared_method(std::string_view method_name, std::string_view method_descriptor) const {
     return find_declared_method({method_name, method_descriptor});

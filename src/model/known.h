@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
 
 #include "model/class.h"
 #include "model/object.h"
@@ -37,8 +40,22 @@ T get(Ref object, KnownField<T> member) {
 
 inline Class& class_of_mirror(Ref mirror) { return *get(mirror, field::Class_described); }
 
+// A KNOWN_FIELD or INJECTED_FIELD row.
+struct KnownFieldRow {
+  const char* name;
+  int32_t* offset;
+  Known holder;
+  uint8_t size;
+  bool is_reference;
+  bool is_injected;
+};
+std::span<const KnownFieldRow> known_field_rows();
+std::string_view name_of(Known id);
+std::optional<Known> find_known(std::string_view class_name);
+
 // The primitive classes (with void) and their array classes. Made at start-up.
-Class& primitive_class(BasicType type);
+extern Class* primitive_classes[raw(BasicType::kVoid) + 1];
+inline Class& primitive_class(BasicType type) { return *primitive_classes[raw(type)]; }
 inline Class& primitive_array_class(BasicType element) { return *primitive_class(element).array_class; }
 
 inline size_t size_of(Ref object) {

@@ -24,6 +24,7 @@ class LoaderData {
   // Removes it from the list and frees its metadata. Only in a stopped world.
   static void destroy(LoaderData& data);
   static LoaderData& boot();
+  // The caller is running, or is the collector; `visit` may destroy what it is given.
   static void for_each(FunctionRef<void(LoaderData&)> visit);
 
   // Zeroed metadata below 2 GB that lives as long as this does. Thread-safe; never collects.
@@ -61,13 +62,16 @@ class LoaderData {
 
   LoaderData* host_;
   bool permanent_;
+  LoaderData* next_ = nullptr;  // Toward older ones.
+  LoaderData* previous_ = nullptr;
   Arena arena_;
   std::vector<Class*> classes_;
   std::vector<Ref*> roots_;
   std::vector<LoaderData*> dependencies_;
 };
 
-// Bytes of metadata in use by all loaders.
+// Bytes of metadata in use by all loaders, and by those that can be unloaded.
 size_t metadata_bytes_used();
+size_t unloadable_metadata_bytes();
 
 }  // namespace hearth

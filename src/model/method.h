@@ -71,7 +71,7 @@ struct Method {
   LowPtr<const Argument> arguments;  // Never fewer than kRegisterArguments entries; the extra ones are zero.
   LowPtr<const MethodInfo> info;
   LowPtr<MethodState> lazy_state;
-  LowPtr<const char> name_text;  // With the descriptor right after it, for a VM-made method; otherwise null.
+  LowPtr<const char> name_text;  // Of a VM-made method: its name, a NUL, its descriptor, a NUL.
   uint32_t signature_hash;       // Of name and descriptor.
   uint16_t access_flags;
   uint16_t flags;
@@ -84,6 +84,9 @@ struct Method {
 
   // The stub that binds a method at its first call. Set once, before any class is defined.
   static inline const void* first_entry = nullptr;
+
+  // Sets `arguments`, their counts, `result` and kPlainShape from the descriptor and from whether it is static.
+  void set_shape(std::string_view method_descriptor);
 
   std::string_view name() const;
   std::string_view descriptor() const;
@@ -99,8 +102,12 @@ struct Method {
   bool is_private() const { return (access_flags & kAccPrivate) != 0; }
   bool is_final() const { return (access_flags & kAccFinal) != 0; }
   bool is_native() const { return (access_flags & kAccNative) != 0; }
+  bool is_constructor() const { return name() == "<init>"; }
   bool is_abstract() const { return (access_flags & kAccAbstract) != 0; }
   bool is_synchronized() const { return (access_flags & kAccSynchronized) != 0; }
 };
+
+// What Method::external_name would give for such a method; a class name is optional.
+std::string external_method_name(std::string_view external_class, std::string_view name, std::string_view descriptor);
 
 }  // namespace hearth

@@ -42,6 +42,7 @@ struct DynamicSite {
   PoolEntry entry;
   const uint8_t* instruction;
   LowPtr<DynamicSite> next;  // Another instruction that names the same pool entry.
+  LowPtr<void> failure;      // The linker's record of why it failed to link.
 };
 
 }  // namespace hearth

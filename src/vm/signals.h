@@ -15,7 +15,8 @@ void install_signal_handlers();
 Result<void> start_signal_dispatcher(Mutator& m);
 
 // Asked first on SIGBUS. Returns true if the thread may go on.
-inline constinit bool (*recover_from_bus_error)(void* fault_address, ucontext_t& context) = nullptr;
+using BusErrorHook = bool (*)(void* fault_address, ucontext_t& context);
+inline constinit BusErrorHook recover_from_bus_error = nullptr;
 
 // JVM_FindSignal, JVM_RegisterSignal and JVM_RaiseSignal.
 int find_signal(std::string_view name);
