@@ -1,4 +1,4 @@
-// Building the arrays that the VM hands to Java.
+// Building the arrays and objects that the VM hands to Java.
 #pragma once
 
 #include <span>
@@ -16,5 +16,10 @@ Result<Ref> new_object_array(Mutator& m, Known element, size_t length, FunctionR
 Result<Ref> new_object_array(Mutator& m, Known element, const RootedVector& elements);
 // The bytes are not in the Java heap.
 Result<Ref> new_byte_array(Mutator& m, std::span<const uint8_t> bytes);
+// Null for an absent text, which has a null data().
+Result<Ref> intern_or_null(Mutator& m, std::string_view text);
+
+// Sets a field to what a call returned, reading the handle only after that call.
+Result<void> assign(Handle object, KnownField<Ref> member, Result<Ref> value);
 
 }  // namespace hearth

@@ -30,6 +30,10 @@ Result<Ref> attribute_bytes(Mutator& m, const ClassFile& file, AttributeTable ta
 Result<Ref> invoke_reflected(Mutator& m, Handle reflected, Handle receiver, Handle arguments);
 Result<Ref> construct_reflected(Mutator& m, Handle constructor, Handle arguments);
 
+// Class.getName, which is interned and kept in the mirror.
+Result<Ref> class_name_string(Mutator& m, Class& cls);
+// Reflection.getClassAccessFlags.
+int32_t header_flags_of(const Class& cls);
 // Class.getModifiers: a nested class has the flags of its InnerClasses row.
 int32_t modifiers_of(const Class& cls);
 // The row of the class's own InnerClasses attribute that describes it.

@@ -42,5 +42,7 @@ std::string describe_frame(const Method& method, uint32_t bci);
 bool is_reflection_frame(const Method& method);
 // The class of the method that many frames down, not counting reflection frames; 0 is the innermost. Null if none.
 Class* caller_class(const Thread& thread, int depth);
+// Reflection.getCallerClass, called from that native method.
+Result<Ref> caller_of_sensitive_method(Mutator& m);
 
 }  // namespace hearth
