@@ -118,7 +118,6 @@ class Thread {
   uint64_t allocated_bytes = 0;  // In retired buffers and outside buffers.
   uint32_t critical_depth = 0;   // Open JNI critical regions.
   uint32_t hash_seed = 0;
-  bool in_unsafe_access = false;
   int os_id = 0;
   unsigned long pthread = 0;  // NOLINT(google-runtime-int): pthread_t.
   // Contention statistics for the management beans.

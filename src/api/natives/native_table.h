@@ -24,7 +24,7 @@ constexpr uint64_t native_key(std::string_view text, uint64_t key = 0xcbf29ce484
   return key;
 }
 
-// Without a descriptor, a row serves every native or intrinsic method of that name.
+// Without a descriptor, a row serves every native method of that name.
 template <auto kFunction>
 consteval NativeEntry native(std::string_view class_name, std::string_view name, std::string_view descriptor = {}) {
   return {native_key(descriptor, native_key(name, native_key(".", native_key(class_name)))), vm_native<kFunction>};

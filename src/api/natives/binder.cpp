@@ -1,0 +1,39 @@
+#include "api/natives/binder.h"
+
+#include "api/jni/lookup.h"
+#include "api/natives/native_table.h"
+#include "api/natives/raw_access.h"
+
+namespace hearth {
+namespace {
+
+class TableBinder final : public NativeBinder {
+ public:
+  VmNative find_vm_native(Method& method) override {
+    const uint64_t name_key = native_key(method.name(), native_key(".", native_key(method.holder->name)));
+    const uint64_t exact_key = native_key(method.descriptor(), name_key);
+    const uint64_t loose_key = method.is_native() ? name_key : exact_key;
+    for (const NativeTable table :
+         {object_natives(), class_natives(), system_natives(), unsafe_natives(), unsafe_access_natives(),
+          method_handle_natives(), optional_module_natives(), string_intrinsics(), array_intrinsics(),
+          arithmetic_intrinsics()}) {
+      for (const NativeEntry& entry : table) {
+        if (entry.key == exact_key || entry.key == loose_key) return entry.function;
+      }
+    }
+    return nullptr;
+  }
+
+  Result<const void*> find_jni_function(Mutator& m, Method& method) override { return hearth::find_jni_function(m, method); }
+};
+
+constinit TableBinder binder;
+
+}  // namespace
+
+void install_native_binder() {
+  native_binder = &binder;
+  install_bus_error_recovery();
+}
+
+}  // namespace hearth

@@ -1,0 +1,141 @@
+// The loops of StringLatin1, StringUTF16 and the encoders.
+#include "api/natives/array_ranges.h"
+#include "api/natives/native_table.h"
+#include "runtime/allocation.h"
+#include "runtime/kernels/copy.h"
+#include "runtime/kernels/text.h"
+
+namespace hearth {
+namespace {
+
+using Latin1 = uint8_t;
+using Utf16 = uint16_t;
+
+// All of a String's byte[].
+template <class Char>
+std::span<const Char> characters(Ref value) {
+  return {&value.field<Char>(kArrayElementsOffset), value.length() / sizeof(Char)};
+}
+
+bool equals(Mutator& /*m*/, Ref one, Ref other) {
+  const size_t length = one.length();
+  return one.length() == other.length() &&
+         kernels::mismatch(characters<Latin1>(one).data(), characters<Latin1>(other).data(), length) == length;
+}
+
+template <class One, class Other>
+int32_t compare(Mutator& /*m*/, Ref one, Ref other) {
+  const std::span<const One> a = characters<One>(one);
+  const std::span<const Other> b = characters<Other>(other);
+  const size_t common = std::min(a.size(), b.size());
+  size_t i = 0;
+  if constexpr (std::is_same_v<One, Other>) {
+    i = kernels::mismatch(a.data(), b.data(), common * sizeof(One)) / sizeof(One);
+  } else {
+    while (i < common && a[i] == b[i]) ++i;
+  }
+  return i < common ? a[i] - b[i] : static_cast<int32_t>(a.size() - b.size());
+}
+
+int32_t index_or_absent(size_t found, size_t searched, int32_t start) {
+  return found == searched ? -1 : start + static_cast<int32_t>(found);
+}
+
+template <class Char>
+Result<int32_t> index_of_char(Mutator& m, Ref value, int32_t character, int32_t start, int32_t end) {
+  const std::span<Char> text = TRY(checked_range<Char>(m, value, start, int64_t{end} - start));
+  const auto wanted = static_cast<Char>(character);
+  return index_or_absent(kernels::find<Char, Char>(text, {&wanted, 1}), text.size(), start);
+}
+
+template <class Char, class NeedleChar>
+Result<int32_t> index_of_from(Mutator& m, Ref value, int32_t end, Ref needle, int32_t needle_length, int32_t start) {
+  const std::span<Char> text = TRY(checked_range<Char>(m, value, start, int64_t{end} - start));
+  const std::span<NeedleChar> wanted = TRY(checked_range<NeedleChar>(m, needle, 0, needle_length));
+  return wanted.empty() ? start : index_or_absent(kernels::find<Char, NeedleChar>(text, wanted), text.size(), start);
+}
+
+template <class Char, class NeedleChar>
+int32_t index_of(Mutator& /*m*/, Ref value, Ref needle) {
+  const std::span<const Char> text = characters<Char>(value);
+  if (needle.length() == 0) return 0;
+  return index_or_absent(kernels::find(text, characters<NeedleChar>(needle)), text.size(), 0);
+}
+
+Result<void> inflate(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start, int32_t count) {
+  const std::span<Latin1> from = TRY(checked_range<Latin1>(m, source, source_start, count));
+  kernels::inflate(TRY(checked_range<Utf16>(m, target, target_start, count)).data(), from);
+  return {};
+}
+
+// Copies up to the first character above kHighest, and gives their number.
+template <uint16_t kHighest>
+Result<int32_t> encode(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start, int32_t count) {
+  const std::span<Utf16> from = TRY(checked_range<Utf16>(m, source, source_start, count));
+  Latin1* to = TRY(checked_range<Latin1>(m, target, target_start, count)).data();
+  return static_cast<int32_t>(kernels::narrow(to, from, kHighest));
+}
+
+Result<int32_t> compress(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start, int32_t count) {
+  return TRY(encode<0xff>(m, source, source_start, target, target_start, count)) == count ? count : 0;
+}
+
+Result<void> get_chars(Mutator& m, Ref value, int32_t start, int32_t end, Ref target, int32_t target_start) {
+  const std::span<Utf16> from = TRY(checked_range<Utf16>(m, value, start, int64_t{end} - start));
+  const std::span<Utf16> to = TRY(checked_range<Utf16>(m, target, target_start, int64_t{end} - start));
+  kernels::move_elements(to.data(), from.data(), from.size_bytes());
+  return {};
+}
+
+Result<Ref> to_bytes(Mutator& m, Handle source, int32_t start, int32_t count) {
+  constexpr int32_t kMaxLength = INT32_MAX / 2;
+  if (count < 0) return raise(m, Known::kNegativeArraySizeException);
+  if (count > kMaxLength) {
+    return raise(m, Known::kOutOfMemoryError, "UTF16 String size is {}, should be less than {}", count, kMaxLength);
+  }
+  const Ref value = TRY(allocate_array(m, primitive_array_class(BasicType::kByte), 2 * count));
+  const std::span<Utf16> from = TRY(checked_range<Utf16>(m, *source, start, count));
+  kernels::move_elements(value.elements<uint8_t>().data(), from.data(), from.size_bytes());
+  return value;
+}
+
+Result<bool> has_negatives(Mutator& m, Ref bytes, int32_t start, int32_t count) {
+  return kernels::has_negatives(TRY(checked_range<uint8_t>(m, bytes, start, count)));
+}
+
+constexpr std::string_view kLatin1 = "java/lang/StringLatin1";
+constexpr std::string_view kUtf16 = "java/lang/StringUTF16";
+constexpr std::string_view kCoding = "java/lang/StringCoding";
+
+constexpr std::array kNatives = {
+    native<equals>(kLatin1, "equals", "([B[B)Z"),
+    native<compare<Latin1, Latin1>>(kLatin1, "compareTo", "([B[B)I"),
+    native<compare<Latin1, Utf16>>(kLatin1, "compareToUTF16", "([B[B)I"),
+    native<index_of_char<Latin1>>(kLatin1, "indexOfChar", "([BIII)I"),
+    native<index_of<Latin1, Latin1>>(kLatin1, "indexOf", "([B[B)I"),
+    native<index_of_from<Latin1, Latin1>>(kLatin1, "indexOf", "([BI[BII)I"),
+    native<inflate>(kLatin1, "inflate", "([BI[CII)V"),
+    native<inflate>(kLatin1, "inflate", "([BI[BII)V"),
+    native<equals>(kUtf16, "equals", "([B[B)Z"),
+    native<compare<Utf16, Utf16>>(kUtf16, "compareTo", "([B[B)I"),
+    native<compare<Utf16, Latin1>>(kUtf16, "compareToLatin1", "([B[B)I"),
+    native<index_of_char<Utf16>>(kUtf16, "indexOfChar", "([BIII)I"),
+    native<index_of<Utf16, Utf16>>(kUtf16, "indexOf", "([B[B)I"),
+    native<index_of<Utf16, Latin1>>(kUtf16, "indexOfLatin1", "([B[B)I"),
+    native<index_of_from<Utf16, Utf16>>(kUtf16, "indexOf", "([BI[BII)I"),
+    native<index_of_from<Utf16, Latin1>>(kUtf16, "indexOfLatin1", "([BI[BII)I"),
+    native<compress>(kUtf16, "compress", "([CI[BII)I"),
+    native<compress>(kUtf16, "compress", "([BI[BII)I"),
+    native<get_chars>(kUtf16, "getChars", "([BII[CI)V"),
+    native<to_bytes>(kUtf16, "toBytes", "([CII)[B"),
+    native<has_negatives>(kCoding, "hasNegatives", "([BII)Z"),
+    native<encode<0xff>>(kCoding, "implEncodeISOArray", "([BI[BII)I"),
+    native<encode<0x7f>>(kCoding, "implEncodeAsciiArray", "([CI[BII)I"),
+    native<encode<0xff>>("sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I"),
+};
+
+}  // namespace
+
+NativeTable string_intrinsics() { return kNatives; }
+
+}  // namespace hearth
