@@ -22,8 +22,8 @@ std::string_view element_name(const Class& array) {
 [[gnu::cold]] Raised raise_bad_range(Mutator& m, Ref source, int64_t source_index, Ref target, int64_t target_index,
                                      int64_t length) {
   const auto out_of_bounds = [&](std::string_view which, int64_t index, Ref array) {
-    return raise(m, Known::kArrayIndexOutOfBoundsException, "arraycopy: {} index {} out of bounds for {}[{}]", which, index,
-                 element_name(array.cls()), array.length());
+    return raise(m, Known::kArrayIndexOutOfBoundsException, "arraycopy: {} index {} out of bounds for {}[{}]", which,
+                 index, element_name(array.cls()), array.length());
   };
   if (source_index < 0) return out_of_bounds("source", source_index, source);
   if (target_index < 0) return out_of_bounds("destination", target_index, target);
@@ -37,10 +37,11 @@ std::string_view element_name(const Class& array) {
     return raise(m, Known::kArrayStoreException, "arraycopy: type mismatch: can not copy {}[] into {}[]",
                  from.external_name(), to.external_name());
   }
-  return raise(m, Known::kArrayStoreException,
-               "arraycopy: element type mismatch: can not cast one of the elements of {}[] to the type of the destination "
-               "array, {}",
-               from.external_name(), to.external_name());
+  return raise(
+      m, Known::kArrayStoreException,
+      "arraycopy: element type mismatch: can not cast one of the elements of {}[] to the type of the destination "
+      "array, {}",
+      from.external_name(), to.external_name());
 }
 
 // Copies up to the first element that is no `bound`, and returns their number. The arrays differ.
@@ -60,7 +61,8 @@ bool is_reference_object(const Class& cls) {
 
 }  // namespace
 
-Result<void> copy_array(Mutator& m, Ref source, int32_t source_index, Ref target, int32_t target_index, int32_t length) {
+Result<void> copy_array(Mutator& m, Ref source, int32_t source_index, Ref target, int32_t target_index,
+                        int32_t length) {
   if (source.is_null() || target.is_null()) return raise(m, Known::kNullPointerException);
   const Class& from = source.cls();
   const Class& to = target.cls();

@@ -34,7 +34,9 @@ Result<Ref> new_byte_array(Mutator& m, std::span<const uint8_t> bytes) {
   return array;
 }
 
-Result<Ref> intern_or_null(Mutator& m, std::string_view text) { return text.data() == nullptr ? Ref() : intern(m, text); }
+Result<Ref> intern_or_null(Mutator& m, std::string_view text) {
+  return text.data() == nullptr ? Ref() : intern(m, text);
+}
 
 Result<void> assign(Handle object, KnownField<Ref> member, Result<Ref> value) {
   if (!value.ok()) return Raised{};

@@ -33,12 +33,14 @@ struct ExecutableFields {
 ExecutableFields fields_of(Ref executable) {
   using namespace field;  // NOLINT(google-build-using-namespace)
   if (&executable.cls() == known(Known::kConstructor)) {
-    return {Constructor_clazz,          Constructor_slot,      Constructor_modifiers,   Constructor_parameterTypes,
-            Constructor_exceptionTypes, Constructor_signature, Constructor_annotations, Constructor_parameterAnnotations};
+    return {
+        Constructor_clazz,          Constructor_slot,      Constructor_modifiers,   Constructor_parameterTypes,
+        Constructor_exceptionTypes, Constructor_signature, Constructor_annotations, Constructor_parameterAnnotations};
   }
-  return {ReflectedMethod_clazz,       ReflectedMethod_slot,           ReflectedMethod_modifiers,
-          ReflectedMethod_parameterTypes, ReflectedMethod_exceptionTypes, ReflectedMethod_signature,
-          ReflectedMethod_annotations, ReflectedMethod_parameterAnnotations};
+  return {ReflectedMethod_clazz,          ReflectedMethod_slot,
+          ReflectedMethod_modifiers,      ReflectedMethod_parameterTypes,
+          ReflectedMethod_exceptionTypes, ReflectedMethod_signature,
+          ReflectedMethod_annotations,    ReflectedMethod_parameterAnnotations};
 }
 
 Result<Ref> load_type_mirror(Mutator& m, Class& context, std::string_view descriptor) {
@@ -120,8 +122,10 @@ Result<Ref> new_reflected_method(Mutator& m, Method& method) {
              attribute_bytes(m, file, attributes, "RuntimeVisibleParameterAnnotations")));
   if (is_constructor) return *object;
   TRY(assign(object, field::ReflectedMethod_name, intern(m, method.name())));
-  TRY(assign(object, field::ReflectedMethod_returnType, load_type_mirror(m, holder, return_descriptor(method.descriptor()))));
-  TRY(assign(object, field::ReflectedMethod_annotationDefault, attribute_bytes(m, file, attributes, "AnnotationDefault")));
+  TRY(assign(object, field::ReflectedMethod_returnType,
+             load_type_mirror(m, holder, return_descriptor(method.descriptor()))));
+  TRY(assign(object, field::ReflectedMethod_annotationDefault,
+             attribute_bytes(m, file, attributes, "AnnotationDefault")));
   return *object;
 }
 
@@ -185,7 +189,8 @@ Method& method_of_reflected(Ref executable) {
 }
 
 Field& field_of_reflected(Ref reflected) {
-  return class_of_mirror(get(reflected, field::ReflectedField_clazz)).fields[get(reflected, field::ReflectedField_slot)];
+  return class_of_mirror(get(reflected, field::ReflectedField_clazz))
+      .fields[get(reflected, field::ReflectedField_slot)];
 }
 
 Result<Ref> invoke_reflected(Mutator& m, Handle reflected, Handle receiver, Handle arguments) {

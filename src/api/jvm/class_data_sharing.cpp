@@ -32,7 +32,8 @@ HEARTH_EXPORT jclass JVM_LookupLambdaProxyClassFromArchive(JNIEnv* /*env*/, jcla
 
 HEARTH_EXPORT void JVM_RegisterLambdaProxyClassForArchiving(JNIEnv* env, jclass /*caller*/, jstring /*name*/,
                                                             jobject /*factory_type*/, jobject /*interface_type*/,
-                                                            jobject /*member*/, jobject /*dynamic_type*/, jclass /*proxy*/) {
+                                                            jobject /*member*/, jobject /*dynamic_type*/,
+                                                            jclass /*proxy*/) {
   refuse(env, __func__);
 }
 

@@ -31,13 +31,15 @@ Result<Class*> initialized_if(Mutator& m, bool wanted, Result<Class*> loaded) {
 }
 
 // Fills one pair of arrays of an AssertionStatusDirectives.
-Result<void> list_directives(Mutator& m, Handle result, bool of_packages, KnownField<Ref> names, KnownField<Ref> enabled) {
+Result<void> list_directives(Mutator& m, Handle result, bool of_packages, KnownField<Ref> names,
+                             KnownField<Ref> enabled) {
   std::vector<const Options::AssertionDirective*> chosen;
   for (const Options::AssertionDirective& directive : options().assertion_directives) {
     if (directive.is_package == of_packages) chosen.push_back(&directive);
   }
-  TRY(assign(result, names,
-             new_object_array(m, Known::kString, chosen.size(), [&](size_t i) { return new_string(m, chosen[i]->name); })));
+  TRY(assign(result, names, new_object_array(m, Known::kString, chosen.size(), [&](size_t i) {
+               return new_string(m, chosen[i]->name);
+             })));
   TRY(assign(result, enabled,
              allocate_array(m, primitive_array_class(BasicType::kBoolean), static_cast<int32_t>(chosen.size()))));
   for (size_t i = 0; i < chosen.size(); ++i) get(*result, enabled).elements<bool>()[i] = chosen[i]->enabled;
@@ -57,8 +59,9 @@ HEARTH_EXPORT jclass JVM_FindClassFromCaller(JNIEnv* env, const char* name, jboo
 
 HEARTH_EXPORT jclass JVM_FindClassFromClass(JNIEnv* env, const char* name, jboolean initialize, jclass from) {
   return in_vm(env, [&](Mutator& m) {
-    return initialized_if(m, initialize,
-                          from == nullptr ? load_class(m, LoaderData::boot(), name) : load_class_from(m, class_of(from), name));
+    return initialized_if(
+        m, initialize,
+        from == nullptr ? load_class(m, LoaderData::boot(), name) : load_class_from(m, class_of(from), name));
   });
 }
 
@@ -92,8 +95,9 @@ HEARTH_EXPORT jclass JVM_DefineClassWithSource(JNIEnv* env, const char* name, jo
   });
 }
 
-HEARTH_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* name, const jbyte* bytes, jsize length,
-                                           jobject domain, jboolean initialize, int flags, jobject class_data) {
+HEARTH_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* name, const jbyte* bytes,
+                                           jsize length, jobject domain, jboolean initialize, int flags,
+                                           jobject class_data) {
   return in_vm(env, [&](Mutator& m) -> Result<Class*> {
     if (lookup == nullptr) return raise(m, Known::kIllegalArgumentException, "Lookup class is null");
     Class& host = class_of(lookup);
@@ -110,9 +114,8 @@ HEARTH_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const cha
 }
 
 HEARTH_EXPORT jstring JVM_GetSystemPackage(JNIEnv* env, jstring name) {
-  return in_vm(env, [&](Mutator& m) {
-    return intern_or_null(m, text_or_absent(boot_package_location(text_of(decode(name)))));
-  });
+  return in_vm(
+      env, [&](Mutator& m) { return intern_or_null(m, text_or_absent(boot_package_location(text_of(decode(name))))); });
 }
 
 HEARTH_EXPORT jobjectArray JVM_GetSystemPackages(JNIEnv* env) {

@@ -60,7 +60,9 @@ HEARTH_EXPORT jstring JVM_InitClassName(JNIEnv* env, jclass mirror) {
 
 HEARTH_EXPORT jint JVM_GetClassModifiers(JNIEnv* env, jclass mirror) { return ask_class(env, mirror, &modifiers_of); }
 
-HEARTH_EXPORT jint JVM_GetClassAccessFlags(JNIEnv* env, jclass mirror) { return ask_class(env, mirror, &header_flags_of); }
+HEARTH_EXPORT jint JVM_GetClassAccessFlags(JNIEnv* env, jclass mirror) {
+  return ask_class(env, mirror, &header_flags_of);
+}
 
 HEARTH_EXPORT jboolean JVM_IsInterface(JNIEnv* env, jclass mirror) {
   return ask_class(env, mirror, [](Class& cls) { return cls.is_interface(); });
@@ -102,7 +104,8 @@ HEARTH_EXPORT void JVM_SetClassSigners(JNIEnv* env, jclass mirror, jobjectArray 
 HEARTH_EXPORT jobjectArray JVM_GetClassInterfaces(JNIEnv* env, jclass mirror) {
   return in_vm(env, [&](Mutator& m) {
     const Class& cls = class_of(mirror);
-    return new_object_array(m, Known::kClass, cls.interfaces.size(), [&](size_t i) { return cls.interfaces[i]->mirror; });
+    return new_object_array(m, Known::kClass, cls.interfaces.size(),
+                            [&](size_t i) { return cls.interfaces[i]->mirror; });
   });
 }
 

@@ -43,7 +43,8 @@ enum class Loading : uint8_t { kAllowed, kForbidden };
 
 Result<Class*> class_at(Mutator& m, Class& cls, jint index, Loading loading) {
   if (loading == Loading::kAllowed) return resolve_class(m, *cls.version, cls, static_cast<uint16_t>(index));
-  return index == cls.file().this_index() ? &cls : find_loaded_class(cls.loader->defining(), cls.file().class_name(index));
+  return index == cls.file().this_index() ? &cls
+                                          : find_loaded_class(cls.loader->defining(), cls.file().class_name(index));
 }
 
 Result<Ref> member_at(Mutator& m, Class& cls, jint index, Loading loading) {
@@ -78,71 +79,94 @@ HEARTH_EXPORT jint JVM_ConstantPoolGetSize(JNIEnv* env, jobject /*pool*/, jclass
 }
 
 HEARTH_EXPORT jbyte JVM_ConstantPoolGetTagAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jbyte>(env, mirror, index, {}, [&](Mutator& /*m*/, Class& cls) { return static_cast<jbyte>(cls.file().tag(index)); });
+  return read_entry<jbyte>(env, mirror, index, {},
+                           [&](Mutator& /*m*/, Class& cls) { return static_cast<jbyte>(cls.file().tag(index)); });
 }
 
 HEARTH_EXPORT jstring JVM_ConstantPoolGetUTF8At(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, {kUtf8}, [&](Mutator& m, Class& cls) { return new_string(m, cls.file().utf8(index)); });
+  return read_entry<Ref>(env, mirror, index, {kUtf8},
+                         [&](Mutator& m, Class& cls) { return new_string(m, cls.file().utf8(index)); });
 }
 
 HEARTH_EXPORT jstring JVM_ConstantPoolGetStringAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, {kString}, [&](Mutator& m, Class& cls) { return intern(m, cls.file().string(index)); });
+  return read_entry<Ref>(env, mirror, index, {kString},
+                         [&](Mutator& m, Class& cls) { return intern(m, cls.file().string(index)); });
 }
 
 HEARTH_EXPORT jint JVM_ConstantPoolGetIntAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jint>(env, mirror, index, {kInteger}, [&](Mutator& /*m*/, Class& cls) { return cls.file().int_at(index); });
+  return read_entry<jint>(env, mirror, index, {kInteger},
+                          [&](Mutator& /*m*/, Class& cls) { return cls.file().int_at(index); });
 }
 
 HEARTH_EXPORT jlong JVM_ConstantPoolGetLongAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jlong>(env, mirror, index, {kLong}, [&](Mutator& /*m*/, Class& cls) { return cls.file().long_at(index); });
+  return read_entry<jlong>(env, mirror, index, {kLong},
+                           [&](Mutator& /*m*/, Class& cls) { return cls.file().long_at(index); });
 }
 
 HEARTH_EXPORT jfloat JVM_ConstantPoolGetFloatAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jfloat>(env, mirror, index, {kFloat}, [&](Mutator& /*m*/, Class& cls) { return cls.file().float_at(index); });
+  return read_entry<jfloat>(env, mirror, index, {kFloat},
+                            [&](Mutator& /*m*/, Class& cls) { return cls.file().float_at(index); });
 }
 
 HEARTH_EXPORT jdouble JVM_ConstantPoolGetDoubleAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jdouble>(env, mirror, index, {kDouble}, [&](Mutator& /*m*/, Class& cls) { return cls.file().double_at(index); });
+  return read_entry<jdouble>(env, mirror, index, {kDouble},
+                             [&](Mutator& /*m*/, Class& cls) { return cls.file().double_at(index); });
 }
 
 HEARTH_EXPORT jclass JVM_ConstantPoolGetClassAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Class*>(env, mirror, index, {kClass}, [&](Mutator& m, Class& cls) { return class_at(m, cls, index, Loading::kAllowed); });
+  return read_entry<Class*>(env, mirror, index, {kClass},
+                            [&](Mutator& m, Class& cls) { return class_at(m, cls, index, Loading::kAllowed); });
 }
 
 HEARTH_EXPORT jobject JVM_ConstantPoolGetMethodAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, kMethodTags, [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kAllowed); });
+  return read_entry<Ref>(env, mirror, index, kMethodTags,
+                         [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kAllowed); });
 }
 
 HEARTH_EXPORT jobject JVM_ConstantPoolGetFieldAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, {kFieldref}, [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kAllowed); });
+  return read_entry<Ref>(env, mirror, index, {kFieldref},
+                         [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kAllowed); });
 }
 
 HEARTH_EXPORT jclass JVM_ConstantPoolGetClassAtIfLoaded(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Class*>(env, mirror, index, {kClass}, [&](Mutator& m, Class& cls) { return class_at(m, cls, index, Loading::kForbidden); });
+  return read_entry<Class*>(env, mirror, index, {kClass},
+                            [&](Mutator& m, Class& cls) { return class_at(m, cls, index, Loading::kForbidden); });
 }
 
 HEARTH_EXPORT jobject JVM_ConstantPoolGetMethodAtIfLoaded(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, kMethodTags, [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kForbidden); });
+  return read_entry<Ref>(env, mirror, index, kMethodTags,
+                         [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kForbidden); });
 }
 
 HEARTH_EXPORT jobject JVM_ConstantPoolGetFieldAtIfLoaded(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, {kFieldref}, [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kForbidden); });
+  return read_entry<Ref>(env, mirror, index, {kFieldref},
+                         [&](Mutator& m, Class& cls) { return member_at(m, cls, index, Loading::kForbidden); });
 }
 
 HEARTH_EXPORT jint JVM_ConstantPoolGetClassRefIndexAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jint>(env, mirror, index, kMemberTags, [&](Mutator& /*m*/, Class& cls) { return cls.file().member_ref(index).class_index; });
+  return read_entry<jint>(env, mirror, index, kMemberTags,
+                          [&](Mutator& /*m*/, Class& cls) { return cls.file().member_ref(index).class_index; });
 }
 
 HEARTH_EXPORT jint JVM_ConstantPoolGetNameAndTypeRefIndexAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<jint>(env, mirror, index, {kFieldref, kMethodref, kInterfaceMethodref, kInvokeDynamic}, [&](Mutator& /*m*/, Class& cls) { return cls.file().member_ref(index).name_and_type_index; });
+  return read_entry<jint>(env, mirror, index, {kFieldref, kMethodref, kInterfaceMethodref, kInvokeDynamic},
+                          [&](Mutator& /*m*/, Class& cls) { return cls.file().member_ref(index).name_and_type_index; });
 }
 
-HEARTH_EXPORT jobjectArray JVM_ConstantPoolGetMemberRefInfoAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, kMemberTags, [&](Mutator& m, Class& cls) { const MemberRef member = cls.file().member_ref(index); return string_array(m, {cls.file().class_name(member.class_index), member.name, member.descriptor}); });
+HEARTH_EXPORT jobjectArray JVM_ConstantPoolGetMemberRefInfoAt(JNIEnv* env, jobject /*pool*/, jclass mirror,
+                                                              jint index) {
+  return read_entry<Ref>(env, mirror, index, kMemberTags, [&](Mutator& m, Class& cls) {
+    const MemberRef member = cls.file().member_ref(index);
+    return string_array(m, {cls.file().class_name(member.class_index), member.name, member.descriptor});
+  });
 }
 
-HEARTH_EXPORT jobjectArray JVM_ConstantPoolGetNameAndTypeRefInfoAt(JNIEnv* env, jobject /*pool*/, jclass mirror, jint index) {
-  return read_entry<Ref>(env, mirror, index, {kNameAndType}, [&](Mutator& m, Class& cls) { const NameAndType entry = cls.file().name_and_type(index); return string_array(m, {entry.name, entry.descriptor}); });
+HEARTH_EXPORT jobjectArray JVM_ConstantPoolGetNameAndTypeRefInfoAt(JNIEnv* env, jobject /*pool*/, jclass mirror,
+                                                                   jint index) {
+  return read_entry<Ref>(env, mirror, index, {kNameAndType}, [&](Mutator& m, Class& cls) {
+    const NameAndType entry = cls.file().name_and_type(index);
+    return string_array(m, {entry.name, entry.descriptor});
+  });
 }
 
 }  // namespace hearth

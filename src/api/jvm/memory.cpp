@@ -24,7 +24,8 @@ HeapUsage current_usage() {
 
 HEARTH_EXPORT void JVM_ArrayCopy(JNIEnv* env, jclass /*unused*/, jobject source, jint source_index, jobject target,
                                  jint target_index, jint length) {
-  in_vm(env, [&](Mutator& m) { return copy_array(m, decode(source), source_index, decode(target), target_index, length); });
+  in_vm(env,
+        [&](Mutator& m) { return copy_array(m, decode(source), source_index, decode(target), target_index, length); });
 }
 
 HEARTH_EXPORT jint JVM_IHashCode(JNIEnv* env, jobject object) {
@@ -43,7 +44,9 @@ HEARTH_EXPORT void JVM_GC() {
 }
 
 // An upper bound, which is what RMI's distributed collector needs.
-HEARTH_EXPORT jlong JVM_MaxObjectInspectionAge() { return (uptime_nanos() - uptime_at_last_explicit_collection) / 1'000'000; }
+HEARTH_EXPORT jlong JVM_MaxObjectInspectionAge() {
+  return (uptime_nanos() - uptime_at_last_explicit_collection) / 1'000'000;
+}
 
 HEARTH_EXPORT jlong JVM_TotalMemory() { return static_cast<jlong>(current_usage().committed); }
 
@@ -65,7 +68,8 @@ HEARTH_EXPORT jobject JVM_GetAndClearReferencePendingList(JNIEnv* env) {
 }
 
 HEARTH_EXPORT jboolean JVM_ReferenceRefersTo(JNIEnv* env, jobject reference, jobject object) {
-  return in_vm(env, [&](Mutator& /*m*/) { return get(decode(reference), field::Reference_referent) == decode(object); });
+  return in_vm(env,
+               [&](Mutator& /*m*/) { return get(decode(reference), field::Reference_referent) == decode(object); });
 }
 
 HEARTH_EXPORT jboolean JVM_PhantomReferenceRefersTo(JNIEnv* env, jobject reference, jobject object) {

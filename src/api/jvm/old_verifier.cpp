@@ -24,7 +24,9 @@ const Class& class_behind(JNIEnv* env, jclass mirror) {
 }
 
 const ClassFile& file_of(JNIEnv* env, jclass mirror) { return class_behind(env, mirror).file(); }
-const Method& method_at(JNIEnv* env, jclass mirror, jint ordinal) { return class_behind(env, mirror).methods()[ordinal]; }
+const Method& method_at(JNIEnv* env, jclass mirror, jint ordinal) {
+  return class_behind(env, mirror).methods()[ordinal];
+}
 const char* copy_of(std::string_view text) { return strndup(text.data(), text.size()); }
 
 const char* holder_name(const ClassFile& file, jint index) {
@@ -53,7 +55,7 @@ HEARTH_EXPORT jint JVM_GetClassMethodsCount(JNIEnv* env, jclass mirror) {
 
 HEARTH_EXPORT void JVM_GetClassCPTypes(JNIEnv* env, jclass mirror, PoolTag* tags) {
   const ClassFile& file = file_of(env, mirror);
-for (uint32_t i = 0; i < file.pool_size(); ++i) tags[i] = file.tag(i);
+  for (uint32_t i = 0; i < file.pool_size(); ++i) tags[i] = file.tag(i);
 }
 
 HEARTH_EXPORT jboolean JVM_IsSameClassPackage(JNIEnv* env, jclass mirror, jclass other) {
@@ -106,23 +108,24 @@ HEARTH_EXPORT jboolean JVM_IsVMGeneratedMethodIx(JNIEnv* env, jclass mirror, jin
 
 HEARTH_EXPORT void JVM_GetMethodIxByteCode(JNIEnv* env, jclass mirror, jint ordinal, uint8_t* code) {
   const ClassFile& file = file_of(env, mirror);
-std::ranges::copy(file.code(file.method(ordinal)), code);
+  std::ranges::copy(file.code(file.method(ordinal)), code);
 }
 
 HEARTH_EXPORT jint JVM_GetMethodIxExceptionsCount(JNIEnv* env, jclass mirror, jint ordinal) {
   const ClassFile& file = file_of(env, mirror);
-return static_cast<jint>(file.checked_exceptions(file.method(ordinal)).size());
+  return static_cast<jint>(file.checked_exceptions(file.method(ordinal)).size());
 }
 
 HEARTH_EXPORT void JVM_GetMethodIxExceptionIndexes(JNIEnv* env, jclass mirror, jint ordinal, uint16_t* indices) {
   const ClassFile& file = file_of(env, mirror);
-for (const uint16_t index : file.checked_exceptions(file.method(ordinal))) *indices++ = index;
+  for (const uint16_t index : file.checked_exceptions(file.method(ordinal))) *indices++ = index;
 }
 
-HEARTH_EXPORT void JVM_GetMethodIxExceptionTableEntry(JNIEnv* env, jclass mirror, jint ordinal, jint row, ExceptionTableEntry* entry) {
+HEARTH_EXPORT void JVM_GetMethodIxExceptionTableEntry(JNIEnv* env, jclass mirror, jint ordinal, jint row,
+                                                      ExceptionTableEntry* entry) {
   const ClassFile& file = file_of(env, mirror);
-const ExceptionHandler handler = file.exception_table(file.method(ordinal))[row];
-*entry = {handler.start_bci, handler.end_bci, handler.handler_bci, handler.catch_type_index};
+  const ExceptionHandler handler = file.exception_table(file.method(ordinal))[row];
+  *entry = {handler.start_bci, handler.end_bci, handler.handler_bci, handler.catch_type_index};
 }
 
 HEARTH_EXPORT const char* JVM_GetCPClassNameUTF(JNIEnv* env, jclass mirror, jint index) {
@@ -143,8 +146,8 @@ HEARTH_EXPORT const char* JVM_GetCPFieldSignatureUTF(JNIEnv* env, jclass mirror,
 
 HEARTH_EXPORT jint JVM_GetCPFieldModifiers(JNIEnv* env, jclass mirror, jint index, jclass holder) {
   const MemberRef member = file_of(env, mirror).member_ref(index);
-const Field* found = class_behind(env, holder).find_declared_field(member.name, member.descriptor);
-return found == nullptr ? -1 : found->access_flags;
+  const Field* found = class_behind(env, holder).find_declared_field(member.name, member.descriptor);
+  return found == nullptr ? -1 : found->access_flags;
 }
 
 HEARTH_EXPORT const char* JVM_GetCPMethodClassNameUTF(JNIEnv* env, jclass mirror, jint index) {
@@ -157,8 +160,8 @@ HEARTH_EXPORT const char* JVM_GetCPMethodSignatureUTF(JNIEnv* env, jclass mirror
 
 HEARTH_EXPORT jint JVM_GetCPMethodModifiers(JNIEnv* env, jclass mirror, jint index, jclass holder) {
   const MemberRef member = file_of(env, mirror).member_ref(index);
-const Method* found = class_behind(env, holder).find_declared_method(member.name, member.descriptor);
-return found == nullptr ? -1 : found->access_flags;
+  const Method* found = class_behind(env, holder).find_declared_method(member.name, member.descriptor);
+  return found == nullptr ? -1 : found->access_flags;
 }
 
 }  // namespace hearth

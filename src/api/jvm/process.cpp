@@ -22,7 +22,8 @@ namespace hearth {
 namespace {
 
 Result<void> put_property(Mutator& m, Handle properties, const char* name, const char* value) {
-  static constinit KnownMethod put{Known::kProperties, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"};
+  static constinit KnownMethod put{Known::kProperties, "put",
+                                   "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"};
   const Rooted key(m, TRY(new_string(m, name)));
   const Rooted text(m, TRY(new_platform_string(m, value == nullptr ? "" : value)));
   return upcall(m, put, properties, key, text);
@@ -66,9 +67,8 @@ HEARTH_EXPORT void* JVM_LoadLibrary(const char* path, jboolean should_raise) {
   void* library = dlopen(path, RTLD_LAZY);
   if (library != nullptr || !should_raise) return library;
   const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc.
-  in_vm(*Thread::current(), [&](Mutator& m) -> Result<void> {
-    return raise(m, Known::kUnsatisfiedLinkError, "{}: {}", path, reason);
-  });
+  in_vm(*Thread::current(),
+        [&](Mutator& m) -> Result<void> { return raise(m, Known::kUnsatisfiedLinkError, "{}: {}", path, reason); });
   return nullptr;
 }
 

@@ -59,11 +59,13 @@ HEARTH_EXPORT jobjectArray JVM_GetClassDeclaredFields(JNIEnv* env, jclass mirror
 }
 
 HEARTH_EXPORT jobjectArray JVM_GetClassDeclaredMethods(JNIEnv* env, jclass mirror, jboolean public_only) {
-  return in_vm(env, [&](Mutator& m) { return declared_executables(m, class_of(mirror), Known::kReflectedMethod, public_only); });
+  return in_vm(
+      env, [&](Mutator& m) { return declared_executables(m, class_of(mirror), Known::kReflectedMethod, public_only); });
 }
 
 HEARTH_EXPORT jobjectArray JVM_GetClassDeclaredConstructors(JNIEnv* env, jclass mirror, jboolean public_only) {
-  return in_vm(env, [&](Mutator& m) { return declared_executables(m, class_of(mirror), Known::kConstructor, public_only); });
+  return in_vm(env,
+               [&](Mutator& m) { return declared_executables(m, class_of(mirror), Known::kConstructor, public_only); });
 }
 
 HEARTH_EXPORT jobjectArray JVM_GetRecordComponents(JNIEnv* env, jclass mirror) {
@@ -105,7 +107,9 @@ HEARTH_EXPORT jbyteArray JVM_GetMethodTypeAnnotations(JNIEnv* env, jobject execu
 }
 
 HEARTH_EXPORT jobject JVM_InvokeMethod(JNIEnv* env, jobject method, jobject receiver, jobjectArray arguments) {
-  return in_vm(env, [&](Mutator& m) { return invoke_reflected(m, handle_of(method), handle_of(receiver), handle_of(arguments)); });
+  return in_vm(env, [&](Mutator& m) {
+    return invoke_reflected(m, handle_of(method), handle_of(receiver), handle_of(arguments));
+  });
 }
 
 HEARTH_EXPORT jobject JVM_NewInstanceFromConstructor(JNIEnv* env, jobject constructor, jobjectArray arguments) {

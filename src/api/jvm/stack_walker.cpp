@@ -51,7 +51,8 @@ Result<void> fill_live_frame(Mutator& m, Handle info, const FrameCursor& cursor)
 
 // Fills up to `count` elements from `start`, and returns the index after the last.
 Result<jint> fill_batch(Mutator& m, FrameCursor& cursor, jlong mode, jint count, jint start, Handle frames) {
-  if (frames->length() - start < count) return raise(m, Known::kIllegalArgumentException, "not enough space in buffers");
+  if (frames->length() - start < count)
+    return raise(m, Known::kIllegalArgumentException, "not enough space in buffers");
   const bool shows_hidden = (mode & (kShowHidden | kGetCallerClass)) == kShowHidden;
   jint end = start;
   for (; !cursor.done() && end - start < count; cursor.next()) {

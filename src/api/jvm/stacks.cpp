@@ -5,8 +5,8 @@
 #include "classfile/null_message.h"
 #include "heap/access.h"
 #include "model/loader_data.h"
-#include "runtime/allocation.h"
 #include "runtime/access_context.h"
+#include "runtime/allocation.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/object_arrays.h"
@@ -56,7 +56,8 @@ HEARTH_EXPORT jobjectArray JVM_DumpThreads(JNIEnv* env, jclass /*unused*/, jobje
       const StoppedWorld world(m);
       for (const Ref java_thread : decode(threads).elements<Ref>()) {
         auto& trace = traces.emplace_back();
-        if (java_thread) with_live_thread(java_thread, [&](Thread& thread) { trace = capture_frames(thread, keep_alive); });
+        if (java_thread)
+          with_live_thread(java_thread, [&](Thread& thread) { trace = capture_frames(thread, keep_alive); });
       }
     }
     Class* row = TRY(array_class_of(m, *TRY(load_known(m, Known::kStackTraceElement))));

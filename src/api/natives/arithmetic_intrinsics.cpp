@@ -7,7 +7,9 @@
 namespace hearth {
 namespace {
 
-Result<std::span<uint32_t>> digits(Mutator& m, Ref array, int64_t count) { return checked_range<uint32_t>(m, array, 0, count); }
+Result<std::span<uint32_t>> digits(Mutator& m, Ref array, int64_t count) {
+  return checked_range<uint32_t>(m, array, 0, count);
+}
 
 Result<Ref> multiply(Mutator& m, Handle x, int32_t x_length, Handle y, int32_t y_length, Ref product) {
   const int32_t length = x_length + y_length;
@@ -20,7 +22,9 @@ Result<Ref> multiply(Mutator& m, Handle x, int32_t x_length, Handle y, int32_t y
   return product;
 }
 
-Result<Ref> square(Mutator& m, Handle x, int32_t length, Ref product) { return multiply(m, x, length, x, length, product); }
+Result<Ref> square(Mutator& m, Handle x, int32_t length, Ref product) {
+  return multiply(m, x, length, x, length, product);
+}
 
 Result<Ref> montgomery_multiply(Mutator& m, Ref x, Ref y, Ref modulus, int32_t length, uint64_t inverse, Ref product) {
   for (const Ref array : {x, y, product}) TRY(digits(m, array, length));

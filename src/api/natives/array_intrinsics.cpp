@@ -43,7 +43,8 @@ constexpr std::array kNatives = {
     native<crc32c_of_buffer>("java/util/zip/CRC32C", "updateDirectByteBuffer", "(IJII)I"),
     native<equals>("java/util/Arrays", "equals", "([B[B)Z"),
     native<equals>("java/util/Arrays", "equals", "([C[C)Z"),
-    native<mismatch>("jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I"),
+    native<mismatch>("jdk/internal/util/ArraysSupport", "vectorizedMismatch",
+                     "(Ljava/lang/Object;JLjava/lang/Object;JII)I"),
 };
 
 }  // namespace

@@ -15,7 +15,9 @@ Result<void> notify(Mutator& m, Handle object) { return notify_monitor(m, object
 Result<void> notify_all(Mutator& m, Handle object) { return notify_monitor(m, object, true); }
 Ref intern_string(Mutator& /*m*/, Ref string) { return intern(string); }
 
-bool refers_to(Mutator& /*m*/, Ref reference, Ref object) { return get(reference, field::Reference_referent) == object; }
+bool refers_to(Mutator& /*m*/, Ref reference, Ref object) {
+  return get(reference, field::Reference_referent) == object;
+}
 void clear(Mutator& /*m*/, Ref reference) { set(reference, field::Reference_referent, Ref()); }
 
 Ref fill_in(Mutator& m, Handle throwable) {

@@ -18,12 +18,13 @@ Result<Ref> new_counter(Mutator& m, std::span<const uint8_t> value, int32_t capa
   return construct(m, wrap, address_of(memory.data()), capacity);
 }
 
-Result<Ref> create_long(Mutator& m, Ref /*perf*/, Ref /*name*/, int32_t /*variability*/, int32_t /*units*/, int64_t value) {
+Result<Ref> create_long(Mutator& m, Ref /*perf*/, Ref /*name*/, int32_t /*variability*/, int32_t /*units*/,
+                        int64_t value) {
   return new_counter(m, std::bit_cast<std::array<uint8_t, sizeof value>>(value), sizeof value);
 }
 
-Result<Ref> create_byte_array(Mutator& m, Ref /*perf*/, Ref /*name*/, int32_t /*variability*/, int32_t /*units*/, Ref value,
-                              int32_t capacity) {
+Result<Ref> create_byte_array(Mutator& m, Ref /*perf*/, Ref /*name*/, int32_t /*variability*/, int32_t /*units*/,
+                              Ref value, int32_t capacity) {
   if (value.is_null()) return raise(m, Known::kNullPointerException);
   if (capacity < 0) return raise(m, Known::kIllegalArgumentException, "negative counter length");
   return new_counter(m, value.elements<uint8_t>(), capacity);

@@ -76,7 +76,8 @@ Result<int32_t> encode(Mutator& m, Ref source, int32_t source_start, Ref target,
   return static_cast<int32_t>(kernels::narrow(to, from, kHighest));
 }
 
-Result<int32_t> compress(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start, int32_t count) {
+Result<int32_t> compress(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start,
+                         int32_t count) {
   return TRY(encode<0xff>(m, source, source_start, target, target_start, count)) == count ? count : 0;
 }
 

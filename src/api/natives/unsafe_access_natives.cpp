@@ -64,7 +64,8 @@ Result<void> set_memory(Mutator& m, Ref /*unsafe*/, Ref base, int64_t offset, in
   return access_memory(m, !base.is_null(), [&] { std::memset(unsafe_address(base, offset), value, bytes); });
 }
 
-Result<void> copy_memory(Mutator& m, Ref /*unsafe*/, Ref from, int64_t from_offset, Ref to, int64_t to_offset, int64_t bytes) {
+Result<void> copy_memory(Mutator& m, Ref /*unsafe*/, Ref from, int64_t from_offset, Ref to, int64_t to_offset,
+                         int64_t bytes) {
   return access_memory(m, from && to, [&] {
     kernels::move_elements(unsafe_address(to, to_offset), unsafe_address(from, from_offset), bytes);
   });

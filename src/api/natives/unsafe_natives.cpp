@@ -1,4 +1,5 @@
-// Unsafe's layout queries, allocation and services, and ScopedMemoryAccess. The first Ref of each function is the receiver.
+// Unsafe's layout queries, allocation and services, and ScopedMemoryAccess. The first Ref of each function is the
+// receiver.
 #include <algorithm>
 #include <cstdlib>
 #include <vector>
@@ -47,7 +48,8 @@ Result<int64_t> field_offset_by_name(Mutator& m, Ref /*unsafe*/, Ref mirror, Ref
 
 Result<int32_t> array_index_scale(Mutator& m, Ref /*unsafe*/, Ref mirror) {
   const Class& cls = class_of_mirror(mirror);
-  if (!cls.is_array()) return raise(m, Known::kIllegalArgumentException, "{} is not an array class", cls.external_name());
+  if (!cls.is_array())
+    return raise(m, Known::kIllegalArgumentException, "{} is not an array class", cls.external_name());
   return 1 << cls.element_shift;
 }
 
@@ -56,18 +58,24 @@ Result<int32_t> array_base_offset(Mutator& m, Ref unsafe, Ref mirror) {
   return kArrayElementsOffset;
 }
 
-bool should_be_initialized(Mutator& /*m*/, Ref /*unsafe*/, Ref mirror) { return !class_of_mirror(mirror).is_initialized(); }
+bool should_be_initialized(Mutator& /*m*/, Ref /*unsafe*/, Ref mirror) {
+  return !class_of_mirror(mirror).is_initialized();
+}
 
-Result<void> initialize(Mutator& m, Ref /*unsafe*/, Ref mirror) { return ensure_initialized(m, class_of_mirror(mirror)); }
+Result<void> initialize(Mutator& m, Ref /*unsafe*/, Ref mirror) {
+  return ensure_initialized(m, class_of_mirror(mirror));
+}
 
 Result<Ref> instantiate(Mutator& m, Ref /*unsafe*/, Ref mirror) {
   if (mirror.is_null()) return raise(m, Known::kNullPointerException);
   return instantiate_checked(m, class_of_mirror(mirror));
 }
 
-Result<Ref> define(Mutator& m, Ref /*unsafe*/, Ref name, Ref bytes, int32_t offset, int32_t length, Ref loader, Handle domain) {
+Result<Ref> define(Mutator& m, Ref /*unsafe*/, Ref name, Ref bytes, int32_t offset, int32_t length, Ref loader,
+                   Handle domain) {
   if (bytes.is_null()) return raise(m, Known::kNullPointerException);
-  if ((offset | length) < 0 || length > bytes.length() - offset) return raise(m, Known::kArrayIndexOutOfBoundsException);
+  if ((offset | length) < 0 || length > bytes.length() - offset)
+    return raise(m, Known::kArrayIndexOutOfBoundsException);
   const std::span<const uint8_t> in_heap = bytes.elements<uint8_t>().subspan(offset, length);
   const std::vector<uint8_t> copy(in_heap.begin(), in_heap.end());
   const std::string text = name.is_null() ? "" : internal_name_of(name);
@@ -106,8 +114,9 @@ bool is_using_scope(const Thread& thread, Ref scope) {
   FrameCursor cursor(thread);
   for (int depth = 0; depth < kFramesToSearch && !cursor.done(); ++depth, cursor.next()) {
     if (!cursor.method().has(Method::kScoped)) continue;
-    cursor.for_each_slot(
-        [&](bool /*is_local*/, bool is_reference, Slot bits) { is_found |= is_reference && from_slot<Ref>(bits) == scope; });
+    cursor.for_each_slot([&](bool /*is_local*/, bool is_reference, Slot bits) {
+      is_found |= is_reference && from_slot<Ref>(bits) == scope;
+    });
   }
   return is_found;
 }

@@ -14,7 +14,8 @@ using Wide = __uint128_t;
 // Room for limbs, on the stack for numbers of the usual sizes.
 class Scratch {
  public:
-  explicit Scratch(size_t limbs) : large_(limbs > kSmall ? limbs : 0), next_(limbs > kSmall ? large_.data() : small_.data()) {}
+  explicit Scratch(size_t limbs)
+      : large_(limbs > kSmall ? limbs : 0), next_(limbs > kSmall ? large_.data() : small_.data()) {}
 
   Limbs zeros(size_t count) {
     next_ = std::fill_n(next_, count, 0);

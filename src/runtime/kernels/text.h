@@ -10,7 +10,8 @@ namespace hearth::kernels {
 // The offset of the first byte that differs, or `bytes`.
 size_t mismatch(const void* one, const void* other, size_t bytes);
 
-// Where `needle`, which is not empty, first occurs; text.size() if nowhere. For uint8_t in either, and uint16_t in uint16_t.
+// Where `needle`, which is not empty, first occurs; text.size() if nowhere. For uint8_t in either, and uint16_t in
+// uint16_t.
 template <class Char, class NeedleChar>
 size_t find(std::span<const Char> text, std::span<const NeedleChar> needle);
 

@@ -53,7 +53,8 @@ size_t mismatch(const void* one, const void* other, size_t bytes) {
   const auto equal_bytes = [&](size_t at) { return _mm_cmpeq_epi8(load_block(a + at), load_block(b + at)); };
   size_t at = 0;
   for (; at + 4 * kBlock < bytes; at += 4 * kBlock) {
-    const __m128i all = equal_bytes(at) & equal_bytes(at + kBlock) & equal_bytes(at + 2 * kBlock) & equal_bytes(at + 3 * kBlock);
+    const __m128i all =
+        equal_bytes(at) & equal_bytes(at + kBlock) & equal_bytes(at + 2 * kBlock) & equal_bytes(at + 3 * kBlock);
     if (sign_bits(all) != 0xffff) break;
   }
   for (; at < bytes; at += kBlock) {
