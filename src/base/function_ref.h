@@ -8,7 +8,7 @@ namespace hearth {
 template <class Signature>
 class FunctionRef;
 
-// A callback that borrows its callable: for parameters only.
+// A callback that borrows its callable: for parameters only. Name a plain function with `&`.
 template <class R, class... Args>
 class FunctionRef<R(Args...)> {
  public:

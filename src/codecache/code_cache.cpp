@@ -7,13 +7,13 @@
 #include <cstring>
 
 #include "base/lock.h"
+#include "base/os.h"
 #include "codecache/free_space.h"
 
 namespace hearth {
 namespace {
 
 constexpr size_t kFixedCodeCapacity = 512 * kKiB;
-constexpr size_t kPageSize = 4 * kKiB;
 constexpr size_t kFixedCodeAlignment = 32;
 // A block is a Body* and then the code, which starts on a granule.
 constexpr uint32_t kGranule = 16;

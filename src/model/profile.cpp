@@ -47,10 +47,7 @@ bool Profile::has_type_profile(Bytecode op) {
 uint32_t Profile::cell_count(Instruction instruction) {
   const Bytecode op = instruction.opcode();
   if (has_flag(op, kSwitches)) return instruction.switch_count() + 1;
-  if (has_flag(op, kBranches)) {
-    const bool is_conditional = !has_flag(op, kNoFallThrough) && op != Bytecode::k_jsr && op != Bytecode::k_jsr_w;
-    return is_conditional ? sizeof(BranchProfile) / sizeof(uint32_t) : 0;
-  }
+  if (has_flag(op, kBranches)) return has_flag(op, kNoFallThrough) ? 0 : sizeof(BranchProfile) / sizeof(uint32_t);
   return has_type_profile(op) ? sizeof(TypeProfile) / sizeof(uint32_t) : 0;
 }
 

@@ -18,6 +18,21 @@ Class& class_in(Slot slot) { return *from_low_address<Class>(static_cast<uint32_
 
 Slot slot_of(Result<Ref> result) { return to_slot(std::move(result).value_or_zero()); }
 
+Result<Ref> allocate_instance_for_instruction(Mutator& m) {
+  const PhysicalFrame frame(m);
+  return allocate_instance(m, class_in(TRY(link_instruction(m, frame.method(), frame.bci())).link));
+}
+
+Result<Class*> array_class_for_instruction(Mutator& m) {
+  const PhysicalFrame frame(m);
+  Method& method = frame.method();
+  const Instruction instruction(method.code, frame.bci());
+  if (instruction.opcode() == Bytecode::k_newarray) {
+    return &primitive_array_class(static_cast<BasicType>(instruction.immediate()));
+  }
+  return array_class_of(m, *TRY(resolve_class(m, *method.version, *method.holder, instruction.pool_index())));
+}
+
 Result<Ref> allocate_from_operands(Mutator& m) {
   const PhysicalFrame frame(m);
   Method& method = frame.method();
@@ -50,17 +65,18 @@ Slot link(Mutator& m) {
   return std::bit_cast<Slot>(link_instruction(m, frame.method(), frame.bci()).value_or_zero());
 }
 
-Slot new_multi_array(Mutator& m) { return slot_of(allocate_from_operands(m)); }
+Slot new_instance(Mutator& m) { return slot_of(allocate_instance_for_instruction(m)); }
 
-Slot new_instance(Mutator& m, Slot cls) { return slot_of(allocate_instance(m, class_in(cls))); }
-
-Slot new_array(Mutator& m, Slot array_class, Slot length) {
-  return slot_of(allocate_array(m, class_in(array_class), from_slot<int32_t>(length)));
+Slot new_array(Mutator& m, Slot length) {
+  const Result<Class*> array_class = array_class_for_instruction(m);
+  return array_class.ok() ? slot_of(allocate_array(m, *array_class.value(), from_slot<int32_t>(length))) : 0;
 }
 
-Slot new_reference_array(Mutator& m, Slot component, Slot length) {
-  const Result<Class*> array_class = array_class_of(m, class_in(component));
-  return array_class.ok() ? new_array(m, low_address(array_class.value()), length) : 0;
+Slot new_multi_array(Mutator& m) { return slot_of(allocate_from_operands(m)); }
+
+void select(Mutator& m, ExitFrame& call) {
+  const Result<Method*> selected = select_method(m, from_slot<Ref>(call.argument(0)).cls(), *call.method);
+  if (selected.ok()) call.method = selected.value();
 }
 
 Slot enter_monitor(Mutator& m, Slot object) {
@@ -94,8 +110,11 @@ void throw_index_out_of_bounds(Mutator& m, Slot index, Slot array) {
                           from_slot<int32_t>(index), from_slot<Ref>(array).length()));
 }
 
-void throw_class_cast(Mutator& m, Slot object, Slot cls) {
-  static_cast<void>(raise_class_cast(m, from_slot<Ref>(object).cls(), class_in(cls)));
+void throw_class_cast(Mutator& m, Slot object) {
+  const PhysicalFrame frame(m);
+  const Method& method = frame.method();
+  const PoolEntry& entry = method.pool.get()[Instruction(method.code, frame.bci()).pool_index()];
+  static_cast<void>(raise_class_cast(m, from_slot<Ref>(object).cls(), class_in(entry.link)));
 }
 
 void throw_array_store(Mutator& m, Slot object) {

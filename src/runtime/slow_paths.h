@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "model/slot.h"
+#include "thread/frame.h"
 #include "thread/result.h"
 #include "thread/thread.h"
 
@@ -18,11 +19,12 @@ namespace slow_path {
 
 // For the instruction at which the caller has stopped.
 Slot link(Mutator& m);
+Slot new_instance(Mutator& m);
+Slot new_array(Mutator& m, Slot length);
 Slot new_multi_array(Mutator& m);
 
-Slot new_instance(Mutator& m, Slot cls);
-Slot new_array(Mutator& m, Slot array_class, Slot length);
-Slot new_reference_array(Mutator& m, Slot component, Slot length);
+// Replaces the frame's method with the one that its receiver selects.
+void select(Mutator& m, ExitFrame& call);
 Slot enter_monitor(Mutator& m, Slot object);
 
 // These never collect and never raise; they say whether all is well.
@@ -35,7 +37,7 @@ void throw_object(Mutator& m, Slot throwable);
 void throw_null_pointer(Mutator& m);
 void throw_division_by_zero(Mutator& m);
 void throw_index_out_of_bounds(Mutator& m, Slot index, Slot array);
-void throw_class_cast(Mutator& m, Slot object, Slot cls);
+void throw_class_cast(Mutator& m, Slot object);
 void throw_array_store(Mutator& m, Slot object);
 void throw_illegal_monitor_state(Mutator& m);
 

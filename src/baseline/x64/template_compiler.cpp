@@ -1,0 +1,441 @@
+// The template compiler is the emitters, run once for each reachable instruction with its operands known. At every
+// label and every call the frame is as the interpreter would have it.
+
+#include "baseline/template_compiler.h"
+
+#include <algorithm>
+#include <bit>
+#include <queue>
+
+#include "baseline/x64/emitters.h"
+#include "classfile/instruction.h"
+#include "model/profile.h"
+#include "runtime/linking.h"
+#include "thread/baseline_slots.h"
+#include "x64/parallel_move.h"
+#include "x64/switch.h"
+
+namespace hearth::x64 {
+namespace {
+
+constexpr uint16_t kFirstVersionWithoutSubroutines = 51;
+
+class TemplateCompiler final : Emitters {
+ public:
+  TemplateCompiler(Method& method, bool profiles, std::string* trace)
+      : Emitters(method.max_locals),
+        method_(method),
+        file_(method.version->file),
+        profile_(profiles ? &Profile::of(method) : nullptr),
+        trace_(trace),
+        frame_size_(baseline_frame::kFixedSize + sizeof(Slot) * (method.max_locals + method.max_stack)),
+        instruction_(method.code, 0),
+        blocks_(method.code_length()) {
+    sites_.reserve(blocks_.size() / 4);
+  }
+
+  CompiledMethod compile() {
+    find_blocks();
+    emit_prologue();
+    stack_.reset(0);
+    emit_from(0);
+    emit_pending();
+    for (const ExceptionHandler handler : file_.exception_table(*method_.info)) {
+      // The old verifier does not check unreachable code, so that must not be compiled.
+      if (file_.major_version() >= kFirstVersionWithoutSubroutines || slot_maps_of(method_).is_reachable(handler.handler_bci)) {
+        reach(handler.handler_bci, 1);
+      }
+    }
+    emit_pending();
+    for (const SlowPath& path : slow_paths_) emit_slow_path(path);
+    return finish();
+  }
+
+ private:
+  struct Block {
+    enum Flag : uint8_t { kStart = 1, kLoopHeader = 2, kEntry = 4, kReached = 8, kEmitted = 16 };
+    Label label;
+    uint16_t depth;
+    uint8_t flags;
+  };
+  struct Site {
+    Label label;
+    uint16_t bci;
+    bool is_monitorenter;
+  };
+  struct SlowPath {
+    Label entry;
+    Label resume;  // kNone if the stub throws.
+    Stub stub;
+    uint16_t bci;
+    Value first;
+    Value second;
+    Value result;
+  };
+
+  void mark_block(uint32_t bci, uint8_t flags) {
+    Block& block = blocks_[bci];
+    if (block.flags == 0) block.label = a_.new_label();
+    if ((flags & ~block.flags & Block::kEntry) != 0) entry_bcis_.push_back(bci);
+    block.flags |= Block::kStart | flags;
+  }
+
+  void find_blocks() {
+    for (Instruction at(method_.code, 0); at.bci() < blocks_.size(); at = Instruction(method_.code, at.next_bci())) {
+      const Bytecode op = at.opcode();
+      if (has_flag(op, kInvokes)) makes_calls_ = true;
+      if (op == Bytecode::k_monitorenter) method_.set(Method::kUsesMonitors);
+      if (!has_flag(op, kBranches | kSwitches)) continue;
+      at.for_each_target([&](uint32_t target) { mark_block(target, target <= at.bci() ? Block::kLoopHeader | Block::kEntry : 0); });
+      if ((op == Bytecode::k_jsr || op == Bytecode::k_jsr_w) && slot_maps_of(method_).is_reachable(at.next_bci())) {
+        mark_block(at.next_bci(), 0);
+        return_bcis_.push_back(at.next_bci());
+      }
+    }
+    for (const ExceptionHandler handler : file_.exception_table(*method_.info)) mark_block(handler.handler_bci, Block::kEntry);
+  }
+
+  void emit_prologue() {
+    if (makes_calls_ || frame_size_ > kSmallFrameSize) a_.check_entry(frame_size_);
+    if (profile_ != nullptr) a_.count_entry();
+    a_.push(rbp);
+    a_.mov(rbp, rsp);
+    a_.push(rbx);
+    a_.sub(rsp, frame_size_ - sizeof(Slot));
+    for (int index = 0; index < method_.argument_count; ++index) {
+      const Argument& argument = method_.arguments.get()[index];
+      const Reg64 source = index < kRegisterArguments ? kArgumentRegisters[index] : rax;
+      if (index >= kRegisterArguments) a_.mov(rax, qword[rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)]);
+      a_.mov(ptr[rbp + baseline_frame::kFirstSlot + argument.slot_offset], sized(source, is_wide(argument.type)));
+    }
+    if (!method_.is_synchronized()) return;
+    method_.is_static() ? a_.mov(r10d, a_.symbol(Symbol::Kind::kMirror, method_.holder->mirror.bits())) : a_.mov(r10d, esi);
+    call_stub(Stub::kEnterMonitor);
+  }
+
+  Label reach(uint32_t bci, uint32_t depth) {
+    Block& block = blocks_[bci];
+    if ((block.flags & Block::kReached) == 0) {
+      block.flags |= Block::kReached;
+      block.depth = depth;
+      pending_.push(bci);
+    }
+    return block.label;
+  }
+  Label reach(uint32_t bci) { return reach(bci, stack_.depth()); }
+
+  void emit_pending() {
+    while (!pending_.empty()) {
+      const uint32_t bci = pending_.top();
+      pending_.pop();
+      if ((blocks_[bci].flags & Block::kEmitted) != 0) continue;
+      stack_.reset(blocks_[bci].depth);
+      emit_from(bci);
+    }
+  }
+
+  // Up to where control no longer falls through.
+  void emit_from(uint32_t bci) {
+    for (;; bci = instruction_.next_bci()) {
+      instruction_ = Instruction(method_.code, bci);
+      if (blocks_[bci].flags != 0 && !start_block(blocks_[bci])) return;
+      if (trace_ != nullptr) {
+        *trace_ += fmt::format("{:6} {:<16} [{}]\n", bci, bytecode_name(instruction_.opcode()), stack_.describe());
+      }
+      emit(instruction_.opcode());
+      stack_.release_temporaries();
+      if (has_flag(instruction_.opcode(), kNoFallThrough)) return;
+    }
+  }
+
+  bool start_block(Block& block) {
+    stack_.sync();
+    if ((block.flags & Block::kEmitted) != 0) {
+      a_.jump(block.label);
+      return false;
+    }
+    block.flags |= Block::kReached | Block::kEmitted;
+    a_.bind(block.label);
+    if ((block.flags & Block::kLoopHeader) == 0) return true;
+    const Label resume = a_.new_label();
+    const Label event = add_slow_path(Stub::kLoopEvent, {}, {}, {}, resume);
+    if (profile_ != nullptr) {
+      a_.dec(dword[a_.at(Symbol::Kind::kMethod, &method_.counter)]);
+      a_.jump(When::kSign, event);
+    }
+    a_.poll(event);
+    a_.bind(resume);
+    return true;
+  }
+
+  void mark_site(uint16_t bci, bool is_monitorenter) {
+    if (!sites_.empty() && sites_.back().bci == bci && sites_.back().is_monitorenter == is_monitorenter) return;
+    sites_.push_back({a_.here(), bci, is_monitorenter});
+  }
+
+  Label add_slow_path(Stub stub, const Value& first, const Value& second, const Value& result, Label resume) {
+    const Label entry = a_.new_label();
+    slow_paths_.push_back({entry, resume, stub, static_cast<uint16_t>(instruction_.bci()), first, second, result});
+    return entry;
+  }
+
+  void emit_slow_path(const SlowPath& path) {
+    a_.bind(path.entry);
+    mark_site(path.bci, false);
+    stack_.load(r10, path.first);
+    stack_.load(r11, path.second);
+    a_.call_stub(path.stub);
+    if (path.result.kind == Value::Kind::kGpr) stack_.load(path.result.gpr(), Value::of(rax));
+    if (path.resume != Label::kNone) a_.jump(path.resume);
+  }
+
+  CompiledMethod finish() {
+    CompiledMethod compiled{a_.finish(), {.method = &method_, .is_profiling = profile_ != nullptr, .frame_size = frame_size_}};
+    Body::Description& description = compiled.description;
+    description.sites.reserve(sites_.size());
+    for (const Site& site : sites_) description.sites.push_back({a_.offset_of(site.label), site.is_monitorenter, site.bci});
+    std::ranges::sort(entry_bcis_);
+    for (const uint16_t bci : entry_bcis_) {
+      if ((blocks_[bci].flags & Block::kEmitted) != 0) description.entries.push_back({a_.offset_of(blocks_[bci].label), bci});
+    }
+    return compiled;
+  }
+
+  Value immediate() override { return Value::of_int(instruction_.immediate()); }
+  Value local_index() override { return Value::constant(instruction_.local_index()); }
+
+  const PoolEntry& pool_entry() const {
+    if (instruction_.opcode() == Bytecode::k_invokedynamic) return dynamic_site(method_, instruction_.bci()).entry;
+    return method_.pool.get()[instruction_.pool_index()];
+  }
+  RegExp at_entry(const uint32_t& word) {
+    const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
+    return a_.at(is_dynamic ? Symbol::Kind::kDynamicSite : Symbol::Kind::kPoolEntry, &word);
+  }
+  uint32_t allowed(uint32_t permissions) const {
+    const bool is_put = instruction_.opcode() == Bytecode::k_putfield || instruction_.opcode() == Bytecode::k_putstatic;
+    return is_put ? permissions & method_.put_permissions : permissions;
+  }
+
+  std::optional<Value> known_constant() override {
+    const uint16_t index = instruction_.pool_index();
+    switch (file_.tag(index)) {
+      case PoolTag::kInteger:
+      case PoolTag::kFloat: return Value::of_int(file_.int_at(index));
+      case PoolTag::kLong:
+      case PoolTag::kDouble: return Value::constant(file_.long_at(index));
+      default: break;
+    }
+    if (instruction_.opcode() == Bytecode::k_ldc2_w || load_acquire(pool_entry().link) == 0) return std::nullopt;
+    const Reg64 result = stack_.new_gpr();
+    a_.mov(low32(result), dword[at_entry(pool_entry().value)]);
+    return Value::of(result);
+  }
+
+  std::optional<PoolEntry> known_entry(uint32_t permissions) override {
+    const PoolEntry entry = load_acquire(pool_entry());
+    if ((entry.link & allowed(permissions)) != 0) return entry;
+    const uint16_t index = instruction_.pool_index();
+    const Bytecode op = instruction_.opcode();
+    if (op == Bytecode::k_invokestatic) {
+      const Method* callee = method_.version->resolved_method(index);
+      if (callee == nullptr || !callee->is_static()) return std::nullopt;
+      check_initialization(*callee->holder);
+      return PoolEntry{low_address(callee), permissions};
+    }
+    if (op != Bytecode::k_getstatic && op != Bytecode::k_putstatic) return std::nullopt;
+    const Field* field = method_.version->resolved_field(index);
+    if (field == nullptr || !field->is_static() || (op == Bytecode::k_putstatic && field->is_final())) return std::nullopt;
+    check_initialization(*field->holder);
+    return PoolEntry{static_cast<uint32_t>(field->holder->mirror.address() + field->offset),
+                     permissions | (field->is_volatile() ? PoolEntry::kVolatile : 0U)};
+  }
+
+  // Whole programs run inside a static initializer, so its own thread must not go through the linker each time.
+  void check_initialization(const Class& cls) {
+    if (cls.is_initialized()) return;
+    stack_.sync();
+    const Label ready = a_.new_label();
+    a_.mov(r10d, a_.class_symbol(cls));
+    a_.cmp(byte[r10 + offsetof(Class, state)], raw(ClassState::kInitialized));
+    a_.jump(When::kEqual, ready);
+    a_.cmp(qword[r10 + offsetof(Class, initializing_thread)], r15);
+    a_.jump(When::kEqual, ready);
+    call_stub(Stub::kLink);
+    a_.bind(ready);
+  }
+
+  void load_entry() override {
+    const PoolEntry& entry = pool_entry();
+    a_.mov(r10d, dword[at_entry(entry.link)]);
+    a_.mov(r11d, dword[at_entry(entry.value)]);
+  }
+
+  void link(uint32_t permissions) override {
+    stack_.sync();
+    const Label linked = a_.new_label();
+    load_entry();
+    permissions <= UINT8_MAX ? a_.test(r10b, allowed(permissions)) : a_.test(r10d, permissions);
+    a_.jump(When::kNotEqual, linked);
+    call_stub(Stub::kLink);
+    a_.bind(linked);
+  }
+
+  std::string_view descriptor() const { return file_.referenced_descriptor(instruction_.pool_index()); }
+  void for_field_type(FunctionRef<void(BasicType)> access) override { access(basic_type_of(descriptor()[0])); }
+
+  void expect_trap() override { mark_site(instruction_.bci(), false); }
+
+  void call_stub(Stub stub) override {
+    mark_site(instruction_.bci(), stub == Stub::kEnterMonitor && instruction_.opcode() == Bytecode::k_monitorenter);
+    a_.call_stub(stub);
+  }
+
+  Label throw_path(Stub stub, const Value& first, const Value& second) override {
+    return add_slow_path(stub, first, second, {}, Label::kNone);
+  }
+
+  Label allocation_path(Stub stub, const Value& operand, const Reg64& result, Label resume) override {
+    return add_slow_path(stub, operand, {}, Value::of(result), resume);
+  }
+
+  void record_type(const Reg64& object) override {
+    if (profile_ == nullptr) return;
+    a_.mov(r10d, low32(object));
+    a_.mov(r11d, a_.symbol(Symbol::Kind::kProfileCell, low_address(profile_->cells_at(instruction_.bci()))));
+    a_.call_stub(Stub::kRecordType);
+  }
+
+  void count(const uint32_t& cell) { a_.inc(dword[a_.at(Symbol::Kind::kProfileCell, &cell)]); }
+
+  void branch(When condition) override {
+    if (!has_flag(instruction_.opcode(), kBranches)) instruction_ = Instruction(method_.code, instruction_.next_bci());
+    const Label target = reach(instruction_.branch_target());
+    if (profile_ == nullptr || condition == When::kAlways) return a_.jump(condition, target);
+    const BranchProfile& counts = profile_->branch_at(instruction_.bci());
+    const Label not_taken = a_.new_label();
+    a_.jump(negate(condition), not_taken);
+    count(counts.taken);
+    a_.jump(target);
+    a_.bind(not_taken);
+    count(counts.not_taken);
+  }
+
+  std::optional<When> following_branch() override {
+    const Instruction next(method_.code, instruction_.next_bci());
+    const bool fuses = blocks_[next.bci()].flags == 0 && next.opcode() >= Bytecode::k_ifeq && next.opcode() <= Bytecode::k_ifle;
+    return fuses ? std::optional(condition_of(next.opcode())) : std::nullopt;
+  }
+
+  void jump_to_subroutine() override {
+    stack_.push(Value::constant(instruction_.next_bci()));
+    stack_.sync();
+    branch(When::kAlways);
+  }
+
+  void return_from_subroutine(const Reg64& bci) override {
+    for (const uint16_t return_bci : return_bcis_) {
+      if (slot_maps_of(method_).stack_depth_at(return_bci) != stack_.depth()) continue;
+      a_.cmp(low32(bci), return_bci);
+      a_.jump(When::kEqual, reach(return_bci));
+    }
+    a_.ud2();
+  }
+
+  void select_case(const Reg64& key) override {
+    const uint32_t case_count = instruction_.switch_count();
+    const auto target_of = [&](uint32_t index) {
+      return reach(index < case_count ? instruction_.switch_target(index) : instruction_.switch_default());
+    };
+    std::vector<SwitchCase> cases;
+    for (uint32_t index = 0; index <= case_count; ++index) {
+      cases.push_back({index < case_count ? instruction_.switch_key(index) : 0, profile_ != nullptr ? a_.new_label() : target_of(index)});
+    }
+    emit_switch(a_, key, std::span(cases).first(case_count), cases.back().target);
+    if (profile_ == nullptr) return;
+    const uint32_t* counts = profile_->cells_at(instruction_.bci());
+    for (uint32_t index = 0; index <= case_count; ++index) {
+      a_.bind(cases[index].target);
+      count(counts[index]);
+      a_.jump(target_of(index));
+    }
+  }
+
+  void prepare_return(bool narrows) override {
+    if (narrows) a_.narrow(method_.result, rax);
+    if (!method_.has(Method::kUsesMonitors)) return;
+    a_.mov(r10d, a_.method_symbol(method_));
+    call_stub(method_.is_synchronized() ? Stub::kExitSynchronizedMethod : Stub::kCheckNoMonitorsHeld);
+  }
+
+  // `find_blocks` has.
+  void note_monitor_use() override {}
+
+  void pass_arguments(bool may_have_appendix) override {
+    const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
+    uint32_t slots = argument_slots_at(method_, instruction_.bci());
+    stack_.sync(slots);
+    arguments_.clear();
+    const uint32_t all_slots = slots;
+    const auto take = [&](uint32_t size) { arguments_.push_back(stack_.peek(slots -= size)); };
+    if (!is_dynamic && instruction_.opcode() != Bytecode::k_invokestatic) take(1);
+    for (const std::string_view parameter : Parameters(descriptor())) take(slot_count(basic_type_of(parameter[0])));
+    // A callee that takes no appendix ignores it. Only classes of java.lang.invoke have methods that take one.
+    if (may_have_appendix && (is_dynamic || file_.class_name(file_.member_ref(instruction_.pool_index()).class_index)
+                                                .starts_with("java/lang/invoke/"))) {
+      arguments_.push_back(Value::of(r11));
+    }
+    move_arguments();
+    stack_.drop(all_slots);
+  }
+
+  void move_arguments() {
+    for (size_t index = arguments_.size(); index-- > kRegisterArguments;) {
+      stack_.load(r10, arguments_[index]);
+      a_.push(r10);
+    }
+    const size_t in_registers = std::min<size_t>(arguments_.size(), kRegisterArguments);
+    RegisterShuffle shuffle;
+    for (size_t index = 0; index < in_registers; ++index) {
+      if (arguments_[index].kind == Value::Kind::kGpr) shuffle.add(kArgumentRegisters[index], arguments_[index].gpr());
+    }
+    shuffle.emit(a_);
+    for (size_t index = 0; index < in_registers; ++index) {
+      if (arguments_[index].kind != Value::Kind::kGpr) stack_.load(kArgumentRegisters[index], arguments_[index]);
+    }
+  }
+
+  void call_method(std::optional<Stub> through) override {
+    mark_site(instruction_.bci(), false);
+    through ? a_.call_stub(*through) : a_.call(qword[rbx]);
+    if (arguments_.size() > kRegisterArguments) a_.add(rsp, sizeof(Slot) * (arguments_.size() - kRegisterArguments));
+    const BasicType result = basic_type_of(return_descriptor(descriptor())[0]);
+    if (result != BasicType::kVoid) stack_.push(rax, is_wide(result));
+  }
+
+  Method& method_;
+  const ClassFile& file_;
+  const Profile* profile_;
+  std::string* trace_;
+  uint32_t frame_size_;
+  bool makes_calls_ = false;
+  Instruction instruction_;
+  std::vector<Block> blocks_;  // By bci.
+  std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> pending_;
+  std::vector<uint16_t> entry_bcis_;
+  std::vector<uint16_t> return_bcis_;  // Of subroutine calls.
+  std::vector<Site> sites_;
+  std::vector<SlowPath> slow_paths_;
+  std::vector<Value> arguments_;
+};
+
+}  // namespace
+}  // namespace hearth::x64
+
+namespace hearth {
+
+CompiledMethod compile_cold(Method& method, bool profiles, std::string* trace) {
+  return x64::TemplateCompiler(method, profiles, trace).compile();
+}
+
+}  // namespace hearth

@@ -1,0 +1,96 @@
+#pragma once
+
+// Xbyak encodes instructions; this adds labels, symbols and the choice between short and long jumps. A jump takes no
+// room in the buffer: `finish` sizes all jumps together and splices them in.
+
+#include <cstdint>
+#include <vector>
+
+#include "codecache/relocatable_code.h"
+#include "x64/registers.h"
+
+namespace hearth::x64 {
+
+enum class Label : uint32_t { kNone = UINT32_MAX };
+
+class Assembler : public Xbyak::CodeGenerator {
+ public:
+  Assembler();
+
+  Label new_label() {
+    labels_.push_back({kUnbound, 0});
+    return static_cast<Label>(labels_.size() - 1);
+  }
+  void bind(Label label) { labels_[raw(label)] = position(); }
+  Label here() {
+    labels_.push_back(position());
+    return static_cast<Label>(labels_.size() - 1);
+  }
+  void jump(When condition, Label target) { splices_.push_back({raw_size(), raw(target), raw(condition)}); }
+  void jump(Label target) { jump(When::kAlways, target); }
+  // Pads with no-ops; `alignment` is at most 16.
+  void align_code(uint32_t alignment) { splices_.push_back({raw_size(), alignment, kAlign}); }
+
+  void load_address(const Reg64& destination, Label label);
+  // Emits the 32-bit distance from `base` to `target`.
+  void emit_distance(Label base, Label target);
+
+  void call_fixed(const uint8_t* target);
+  void jump_fixed(When condition, const uint8_t* target);
+
+  // A stand-in for the symbol, as the displacement or immediate of the very next instruction, which names no other.
+  uint32_t symbol(Symbol::Kind kind, uint32_t value) {
+    relocations_.push_back({position(), {kind, value}});
+    return kPlaceholder;
+  }
+  RegExp at(Symbol::Kind kind, const void* address) { return RegExp(symbol(kind, low_address(address))); }
+
+  void set_if(When condition, const Reg& destination);  // Writes the low byte.
+  void move_if(When condition, const Reg32e& destination, const Reg32e& source);
+
+  RelocatableCode finish();
+  // After `finish`.
+  uint32_t offset_of(Label label) const { return offset_of(labels_[raw(label)]); }
+
+ private:
+  static constexpr uint32_t kUnbound = UINT32_MAX;
+  static constexpr uint32_t kPlaceholder = 0x7F5AC3E1;
+  static constexpr uint8_t kAlign = 0xFF;
+
+  struct Position {
+    uint32_t raw_offset;
+    uint32_t splices_before;
+  };
+  struct Splice {
+    uint32_t raw_offset;
+    uint32_t operand;  // A label, or an alignment.
+    uint8_t kind;      // A When, or kAlign.
+    uint8_t size = 2;
+    uint32_t added_through = 0;  // The size of this splice and all before it.
+  };
+  struct PendingRelocation {
+    Position from;  // The field is the first placeholder from here on.
+    Symbol symbol;
+  };
+  struct Distance {
+    Position field;
+    Label base;
+    Label target;
+  };
+
+  uint32_t raw_size() const { return static_cast<uint32_t>(getSize()); }
+  Position position() const { return {raw_size(), static_cast<uint32_t>(splices_.size())}; }
+  uint32_t offset_of(Position at) const {
+    return at.raw_offset + (at.splices_before == 0 ? 0 : splices_[at.splices_before - 1].added_through);
+  }
+  int32_t displacement_of(const Splice& jump) const;
+  void size_splices();
+  void emit_splice(const Splice& splice, uint8_t* out) const;
+
+  std::vector<Position> labels_;
+  std::vector<Splice> splices_;
+  std::vector<PendingRelocation> relocations_;
+  std::vector<Distance> distances_;
+};
+
+}  // namespace hearth::x64
