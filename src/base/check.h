@@ -21,6 +21,7 @@ inline constexpr bool kDebug = false;
 
 }  // namespace hearth
 
-#define HEARTH_CHECK(...) \
-  (__builtin_expect(static_cast<bool>(__VA_ARGS__), 1) ? void() : ::hearth::check_failed(#__VA_ARGS__, __FILE__, __LINE__))
+#define HEARTH_CHECK(...)                                       \
+  (__builtin_expect(static_cast<bool>(__VA_ARGS__), 1) ? void() \
+                                                       : ::hearth::check_failed(#__VA_ARGS__, __FILE__, __LINE__))
 #define HEARTH_DCHECK(...) (::hearth::kDebug ? HEARTH_CHECK(__VA_ARGS__) : void())

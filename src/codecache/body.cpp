@@ -11,7 +11,8 @@ size_t Body::side_table_bytes() const {
 
 const CodeSite& Body::site_returning_to(const uint8_t* return_address) const {
   const auto offset = static_cast<uint32_t>(return_address - code_);
-  return *--std::ranges::partition_point(description_.sites, [&](const CodeSite& site) { return site.offset < offset; });
+  return *--std::ranges::partition_point(description_.sites,
+                                         [&](const CodeSite& site) { return site.offset < offset; });
 }
 
 const uint8_t* Body::entry_at(uint32_t bci) const {

@@ -16,7 +16,8 @@ class FreeSpace {
     uint32_t size;
   };
 
-  explicit FreeSpace(uint32_t capacity = 0) : capacity_(capacity) {}
+  FreeSpace() = default;
+  explicit FreeSpace(uint32_t capacity) : capacity_(capacity) {}
 
   std::optional<uint32_t> take(uint32_t size);
   // Returns the whole free range that now includes it.
@@ -30,7 +31,7 @@ class FreeSpace {
   void add_hole(Range hole);
   void remove_hole(Range hole);
 
-  uint32_t capacity_;
+  uint32_t capacity_ = 0;
   uint32_t used_ = 0;
   uint32_t frontier_ = 0;  // Everything from here up is free, and no hole touches it.
   std::map<uint32_t, uint32_t> holes_by_start_;

@@ -14,7 +14,8 @@
 namespace hearth {
 
 // The stub that makes an entry frame. There are never fewer than kRegisterArguments readable slots.
-inline constinit Slot (*entry_stub)(Thread* thread, Method* method, const Slot* arguments, size_t count) = nullptr;
+using EntryStub = Slot (*)(Thread* thread, Method* method, const Slot* arguments, size_t count);
+inline constinit EntryStub entry_stub = nullptr;
 
 // Runs exactly this method: no selection, and no class initialization. The receiver is the first argument.
 // No exception may be pending.

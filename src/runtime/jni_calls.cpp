@@ -15,7 +15,9 @@ void marshal(Mutator& m, JniFrame& frame, NativeArguments& arguments) {
   const auto pass = [&](BasicType type, uint64_t bits) {
     const auto [area, index] = order.next(type);
     using Area = NativeArgumentOrder::Area;
-    (area == Area::kInteger ? arguments.integers : area == Area::kFloat ? arguments.floats : arguments.stack)[index] = bits;
+    (area == Area::kInteger ? arguments.integers
+     : area == Area::kFloat ? arguments.floats
+                            : arguments.stack)[index] = bits;
   };
   const Method& method = *frame.exit.method;
   pass(BasicType::kLong, address_of(&m));

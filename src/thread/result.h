@@ -15,9 +15,9 @@ template <class T>
 class [[nodiscard]] Result {
  public:
   template <class U>
-    requires std::is_convertible_v<U, T>
-  Result(U&& value) : value_(std::forward<U>(value)), ok_(true) {}  // NOLINT(google-explicit-constructor)
-  Result(Raised /*unused*/) : value_(), ok_(false) {}               // NOLINT(google-explicit-constructor)
+  requires std::is_convertible_v<U, T> Result(U&& value)
+      : value_(std::forward<U>(value)), ok_(true) {}   // NOLINT(google-explicit-constructor)
+  Result(Raised /*unused*/) : value_(), ok_(false) {}  // NOLINT(google-explicit-constructor)
 
   bool ok() const { return ok_; }
   T value() && {

@@ -7,7 +7,8 @@ namespace {
 
 void for_each_argument(ExitFrame& exit, FunctionRef<void(const Argument&, Slot&)> visit) {
   const Method& method = *exit.method;
-  for (int index = 0; index < method.argument_count; ++index) visit(method.arguments.get()[index], exit.argument(index));
+  for (int index = 0; index < method.argument_count; ++index)
+    visit(method.arguments.get()[index], exit.argument(index));
 }
 
 void visit_frame_roots(const PhysicalFrame& frame, FunctionRef<void(Ref*)> visit_root) {

@@ -47,7 +47,8 @@ void Thread::detach() {
     while (list->world_is_stopped) list.wait(world_restarted);
     std::erase(list->threads, thread);
   }
-  if (thread->guard_page_ != 0) mprotect(reinterpret_cast<void*>(thread->guard_page_), kGuardSize, PROT_READ | PROT_WRITE);
+  if (thread->guard_page_ != 0)
+    mprotect(reinterpret_cast<void*>(thread->guard_page_), kGuardSize, PROT_READ | PROT_WRITE);
   delete static_cast<Mutator*>(thread);
 }
 

@@ -93,7 +93,8 @@ class Thread {
   void set_status(ThreadStatus status) const;
 
   const void* jni_functions = nullptr;  // First, so that a Thread* is a JNIEnv*.
-  // Prologues and loops compare the stack pointer with this: `stack_limit`, or the highest address if there is a request.
+  // Prologues and loops compare the stack pointer with this: `stack_limit`, or the highest address if there is a
+  // request.
   std::atomic<uintptr_t> poll_limit = 0;
   Tlab tlab;
   ExitFrame* exit_frame = nullptr;  // Where Java code last called out; null while Java code runs, or if none has.
@@ -113,8 +114,8 @@ class Thread {
   Ref awaited_monitor;  // What it is blocked on or waiting on.
   Rooted* rooted = nullptr;
   RootedVector* rooted_vectors = nullptr;
-  Parker java_parker;  // LockSupport's permit.
-  Parker vm_parker;    // For monitors and sleep.
+  Parker java_parker;            // LockSupport's permit.
+  Parker vm_parker;              // For monitors and sleep.
   uint64_t allocated_bytes = 0;  // In retired buffers and outside buffers.
   uint32_t critical_depth = 0;   // Open JNI critical regions.
   uint32_t hash_seed = 0;

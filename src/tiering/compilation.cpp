@@ -24,7 +24,8 @@ constexpr size_t kRoutineSweepBytes = 4 * kMiB;
 std::atomic<int64_t> compilation_nanos = 0;
 
 MethodLabel label_of(const Method& method) {
-  return {.class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
+  return {
+      .class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
 }
 
 bool sweep_if_retired(Mutator& m, size_t least_bytes) {
@@ -41,21 +42,27 @@ int64_t total_compilation_nanos() { return compilation_nanos; }
 bool compile_and_install(Mutator& m, Method& method, bool profiles) {
   sweep_if_retired(m, kRoutineSweepBytes);
   profiles = profiles && !method.is_native();
-  if (event_enabled<CompileStarted>()) emit(CompileStarted{.method = label_of(method), .level = OptLevel::kCold, .profiled = profiles});
+  if (event_enabled<CompileStarted>())
+    emit(CompileStarted{.method = label_of(method), .level = OptLevel::kCold, .profiled = profiles});
   const int64_t start_nanos = monotonic_nanos();
   const int64_t start_cpu_nanos = event_enabled<Compiled>() ? thread_cpu_nanos() : 0;
   std::string trace;
   const bool traces = event_enabled<IlTraced>() && !method.is_native();
-  CompiledMethod compiled = method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, traces ? &trace : nullptr);
+  CompiledMethod compiled =
+      method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, traces ? &trace : nullptr);
   const Body* body = install_body(compiled);
-  if (body == nullptr && sweep_if_retired(m, options().code_cache_size / kSweepShareWhenFull)) body = install_body(compiled);
+  if (body == nullptr && sweep_if_retired(m, options().code_cache_size / kSweepShareWhenFull))
+    body = install_body(compiled);
   const int64_t cpu_nanos = event_enabled<Compiled>() ? thread_cpu_nanos() - start_cpu_nanos : 0;
   compilation_nanos += monotonic_nanos() - start_nanos;
 
   if (traces) emit(IlTraced{.method = label_of(method), .level = OptLevel::kCold, .text = trace});
   if (body == nullptr) {
     if (event_enabled<CompileFailed>()) {
-      emit(CompileFailed{.method = label_of(method), .level = OptLevel::kCold, .cpu_nanos = cpu_nanos, .reason = "no room in the code cache"});
+      emit(CompileFailed{.method = label_of(method),
+                         .level = OptLevel::kCold,
+                         .cpu_nanos = cpu_nanos,
+                         .reason = "no room in the code cache"});
     }
     return false;
   }

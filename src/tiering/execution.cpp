@@ -39,13 +39,16 @@ class CodeUnloader final : public HeapClient {
 };
 constinit CodeUnloader code_unloader;
 
-uint32_t compiled_bci(const uint8_t* return_address) { return find_body(return_address)->site_returning_to(return_address).bci; }
+uint32_t compiled_bci(const uint8_t* return_address) {
+  return find_body(return_address)->site_returning_to(return_address).bci;
+}
 
 }  // namespace
 
 bool start_execution() {
   if (!reserve_code_cache(options().code_cache_size)) {
-    std::fprintf(stderr, "Could not reserve %zu bytes of executable memory for the code cache\n", options().code_cache_size);
+    std::fprintf(stderr, "Could not reserve %zu bytes of executable memory for the code cache\n",
+                 options().code_cache_size);
     return false;
   }
   code_map.compiled_bci = compiled_bci;
@@ -64,13 +67,16 @@ bool redirect_null_access(uintptr_t fault_address, ucontext_t& context) {
   return true;
 }
 
-bool is_generated_code(const void* pc) { return in_fixed_code(pc) || find_body(static_cast<const uint8_t*>(pc)) != nullptr; }
+bool is_generated_code(const void* pc) {
+  return in_fixed_code(pc) || find_body(static_cast<const uint8_t*>(pc)) != nullptr;
+}
 
 std::string describe_generated_code(const void* pc) {
   const auto* address = static_cast<const uint8_t*>(pc);
   if (const Body* body = find_body(address)) {
     const Method& method = body->method();
-    return fmt::format("({}) {}.{}{} +{:#x}", name_of(body->level()), method.holder->name, method.name(), method.descriptor(), address - body->code());
+    return fmt::format("({}) {}.{}{} +{:#x}", name_of(body->level()), method.holder->name, method.name(),
+                       method.descriptor(), address - body->code());
   }
   if (code_map.in_interpreter(address)) return "interpreter";
   return in_fixed_code(pc) ? fmt::format("stub at or after {}", x64::name_of_stub_at(pc)) : "";

@@ -55,7 +55,8 @@ const Body* better_body(const PhysicalFrame& frame) {
 }  // namespace
 
 bool compiles_at_all() {
-  return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler && options().tiered_stop_at_level > 0;
+  return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler &&
+         options().tiered_stop_at_level > 0;
 }
 
 void enable_compilation() { compilation_enabled = compiles_at_all(); }

@@ -29,7 +29,8 @@ void generate_entry_stub() {
   a.push(qword[rax + rcx * 8]);
   a.jump(next_argument);
   a.bind(in_registers);
-  for (int index = 0; index < kRegisterArguments; ++index) a.mov(kArgumentRegisters[index], qword[rax + sizeof(Slot) * index]);
+  for (int index = 0; index < kRegisterArguments; ++index)
+    a.mov(kArgumentRegisters[index], qword[rax + sizeof(Slot) * index]);
   a.mov(qword[THREAD_FIELD(exit_frame)], 0);
   a.call(qword[rbx]);
 
@@ -41,7 +42,7 @@ void generate_entry_stub() {
   a.leave();
   a.ret();
   const uint8_t* code = a.install();
-  entry_stub = reinterpret_cast<decltype(entry_stub)>(const_cast<uint8_t*>(code));
+  entry_stub = reinterpret_cast<EntryStub>(const_cast<uint8_t*>(code));
   code_map.entry_return = code + a.offset_of(returned);
 }
 

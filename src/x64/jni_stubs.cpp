@@ -77,7 +77,8 @@ void call_jni(MacroAssembler& a) {
   a.test(rax, rax);
   a.jump(When::kEqual, failed);
   for (const Reg64& reg : kNativeIntegerRegisters) a.pop(reg);
-  for (int index = 0; index < NativeArguments::kFloatRegisters; ++index) a.movq(Xmm(index), qword[rsp + sizeof(Slot) * index]);
+  for (int index = 0; index < NativeArguments::kFloatRegisters; ++index)
+    a.movq(Xmm(index), qword[rsp + sizeof(Slot) * index]);
   a.add(rsp, sizeof(NativeArguments::floats));
   a.movzx(eax, byte[rbx + offsetof(Method, result)]);
   a.mov(r10, address_of(native_calls));
@@ -109,7 +110,8 @@ void marshal(MacroAssembler& a, NativeArgumentOrder& order, BasicType type, cons
 
 void generate_jni_stubs() {
   for (int index = 0; index < kTypeCount; ++index) {
-    native_calls[index] = generate_fixed([&](MacroAssembler& a) { call_native(a, static_cast<BasicType>(kFirstType + index)); });
+    native_calls[index] =
+        generate_fixed([&](MacroAssembler& a) { call_native(a, static_cast<BasicType>(kFirstType + index)); });
   }
   define(Stub::kCallJni, &call_jni);
 }

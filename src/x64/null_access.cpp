@@ -12,7 +12,8 @@ const uint8_t* interrupted_pc(const ucontext_t& context) {
 void throw_from_fault(ucontext_t& context) {
   greg_t* registers = context.uc_mcontext.gregs;
   if (code_map.in_interpreter(interrupted_pc(context))) {
-    baseline_frame::at<greg_t>(reinterpret_cast<FrameLink*>(registers[REG_RBP]), baseline_frame::kInstruction) = registers[REG_R13];
+    baseline_frame::at<greg_t>(reinterpret_cast<FrameLink*>(registers[REG_RBP]), baseline_frame::kInstruction) =
+        registers[REG_R13];
   }
   // The kernel leaves the red zone alone, so this is not the signal's own frame.
   registers[REG_RSP] -= sizeof(greg_t);

@@ -7,7 +7,9 @@ namespace hearth::x64 {
 
 const uint8_t* generate_fixed(FunctionRef<void(MacroAssembler&)> emit);
 // A stub names only stubs that were defined before it.
-inline void define(Stub stub, FunctionRef<void(MacroAssembler&)> emit) { stub_addresses[raw(stub)] = generate_fixed(emit); }
+inline void define(Stub stub, FunctionRef<void(MacroAssembler&)> emit) {
+  stub_addresses[raw(stub)] = generate_fixed(emit);
+}
 
 void generate_runtime_stubs(const TieringHooks& hooks);
 void generate_monitor_stubs();

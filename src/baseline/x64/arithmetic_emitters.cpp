@@ -25,7 +25,8 @@ When unsigned_form(When condition, bool swapped) {
 
 template <class Emit>
 void Emitters::with_operand(const Value& value, bool is_wide, Emit emit) {
-  if (const std::optional<int32_t> constant = immediate_of(value, is_wide)) return emit(static_cast<uint32_t>(*constant));
+  if (const std::optional<int32_t> constant = immediate_of(value, is_wide))
+    return emit(static_cast<uint32_t>(*constant));
   if (value.kind == Value::Kind::kSlot) return emit(sized_memory(is_wide)[value.address()]);
   emit(sized(stack_.to_gpr(value), is_wide));
 }
@@ -60,7 +61,7 @@ bool Emitters::emit_arithmetic(Bytecode op) {
     case k_ldiv: divide(wide, false); break;
     case k_irem:
     case k_lrem: divide(wide, true); break;
-    case k_ishl... k_lushr: shift(op, wide); break;
+    case k_ishl ... k_lushr: shift(op, wide); break;
     case k_fadd:
     case k_dadd:
     case k_fsub:
@@ -71,13 +72,13 @@ bool Emitters::emit_arithmetic(Bytecode op) {
     case k_ddiv: float_operation(op, wide); break;
     case k_frem:
     case k_drem: float_remainder(wide); break;
-    case k_ineg... k_dneg: negate_value(type); break;
-    case k_i2l... k_d2f: convert(type, basic_type_of(info.pushed()[0])); break;
+    case k_ineg ... k_dneg: negate_value(type); break;
+    case k_i2l ... k_d2f: convert(type, basic_type_of(info.pushed()[0])); break;
     case k_i2b: convert(type, BasicType::kByte); break;
     case k_i2c: convert(type, BasicType::kChar); break;
     case k_i2s: convert(type, BasicType::kShort); break;
     case k_lcmp: compare_longs(); break;
-    case k_fcmpl... k_dcmpg: compare_floats(wide, op == k_fcmpg || op == k_dcmpg); break;
+    case k_fcmpl ... k_dcmpg: compare_floats(wide, op == k_fcmpg || op == k_dcmpg); break;
     default: return false;
   }
   return true;

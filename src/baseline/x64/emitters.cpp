@@ -16,7 +16,8 @@ BasicType type_of(char letter) { return letter == 'A' ? BasicType::kReference : 
 }  // namespace
 
 When condition_of(Bytecode op) {
-  if (op == Bytecode::k_ifnull || op == Bytecode::k_ifnonnull) return kBranchConditions[raw(op) - raw(Bytecode::k_ifnull)];
+  if (op == Bytecode::k_ifnull || op == Bytecode::k_ifnonnull)
+    return kBranchConditions[raw(op) - raw(Bytecode::k_ifnull)];
   return kBranchConditions[(raw(op) - raw(Bytecode::k_ifeq)) % std::size(kBranchConditions)];
 }
 
@@ -30,10 +31,11 @@ void Emitters::emit(Bytecode op) {
   switch (op) {
     case k_nop: return;
     case k_aconst_null: return stack_.push(Value::constant(0));
-    case k_iconst_m1... k_iconst_5: return stack_.push(Value::of_int(raw(op) - raw(k_iconst_0)));
+    case k_iconst_m1 ... k_iconst_5: return stack_.push(Value::of_int(raw(op) - raw(k_iconst_0)));
     case k_lconst_0:
     case k_lconst_1: return stack_.push(Value::constant(raw(op) - raw(k_lconst_0)), true);
-    case k_fconst_0... k_fconst_2: return stack_.push(Value::constant(to_slot(static_cast<float>(raw(op) - raw(k_fconst_0)))));
+    case k_fconst_0 ... k_fconst_2:
+      return stack_.push(Value::constant(to_slot(static_cast<float>(raw(op) - raw(k_fconst_0)))));
     case k_dconst_0:
     case k_dconst_1: return stack_.push(Value::constant(to_slot(static_cast<double>(raw(op) - raw(k_dconst_0)))), true);
     case k_bipush:
@@ -42,10 +44,10 @@ void Emitters::emit(Bytecode op) {
     case k_ldc_w: return load_constant(false);
     case k_ldc2_w: return load_constant(true);
     case k_iinc: return increment_local();
-    case k_ifeq... k_ifle:
+    case k_ifeq ... k_ifle:
     case k_ifnull:
     case k_ifnonnull: return compare_and_branch(condition_of(op), true);
-    case k_if_icmpeq... k_if_acmpne: return compare_and_branch(condition_of(op), false);
+    case k_if_icmpeq ... k_if_acmpne: return compare_and_branch(condition_of(op), false);
     case k_goto:
     case k_goto_w: stack_.sync(); return branch(When::kAlways);
     case k_jsr:
@@ -77,7 +79,8 @@ RegExp Emitters::local_address(const Value& index, bool is_wide) {
 
 void Emitters::load_local(bool is_wide) {
   const Value index = local_index();
-  if (index.is_constant()) return stack_.push(Value::slot(static_cast<int32_t>(index.bits) + (is_wide ? 1 : 0), is_wide), is_wide);
+  if (index.is_constant())
+    return stack_.push(Value::slot(static_cast<int32_t>(index.bits) + (is_wide ? 1 : 0), is_wide), is_wide);
   a_.mov(sized(index.gpr(), is_wide), ptr[local_address(index, is_wide)]);
   stack_.push(index, is_wide);
 }
@@ -107,7 +110,8 @@ void Emitters::shuffle(Bytecode op) {
   Value values[4];
   for (int index = info.popped_slots - 1; index >= 0; --index) {
     values[index] = stack_.pop();
-    if (!keeps_places && values[index].kind == Value::Kind::kSlot) values[index] = Value::of(stack_.to_gpr(values[index]));
+    if (!keeps_places && values[index].kind == Value::Kind::kSlot)
+      values[index] = Value::of(stack_.to_gpr(values[index]));
   }
   Value results[6];
   for (size_t position = 0; position < pushed.size(); ++position) {

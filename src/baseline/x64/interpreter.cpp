@@ -30,8 +30,9 @@ RegExp frame_field(int32_t offset) { return rbp + offset; }
 bool starts_synced(Bytecode op) {
   using enum Bytecode;
   const bool only_pushes = bytecode_info(op).popped_slots == 0 && bytecode_info(op).pushed_slots != 0;
-  return only_pushes || has_flag(op, kInvokes) || (op >= k_ldc && op <= k_ldc2_w) || op == k_getstatic || op == k_goto ||
-         op == k_newarray || op == k_anewarray || (op >= k_checkcast && op <= k_multianewarray) || op == k_goto_w;
+  return only_pushes || has_flag(op, kInvokes) || (op >= k_ldc && op <= k_ldc2_w) || op == k_getstatic ||
+         op == k_goto || op == k_newarray || op == k_anewarray || (op >= k_checkcast && op <= k_multianewarray) ||
+         op == k_goto_w;
 }
 
 class InterpreterGenerator final : Emitters {
@@ -221,7 +222,8 @@ class InterpreterGenerator final : Emitters {
 
   // A big-endian operand of `size` bytes at `offset`.
   void read_operand(const Reg64& reg, uint32_t offset, uint32_t size, bool is_signed) {
-    if (size == 1) return is_signed ? a_.movsx(low32(reg), byte[r13 + offset]) : a_.movzx(low32(reg), byte[r13 + offset]);
+    if (size == 1)
+      return is_signed ? a_.movsx(low32(reg), byte[r13 + offset]) : a_.movzx(low32(reg), byte[r13 + offset]);
     size == 2 ? a_.movzx(low32(reg), word[r13 + offset]) : a_.mov(low32(reg), dword[r13 + offset]);
     a_.bswap(low32(reg));
     if (size == 2) is_signed ? a_.sar(low32(reg), 16) : a_.shr(low32(reg), 16);
@@ -522,7 +524,8 @@ class InterpreterGenerator final : Emitters {
               }
               a_.jump(passed);
             }));
-    for (int index = 0; index < kRegisterArguments; ++index) a_.mov(kArgumentRegisters[index], qword[rax - 8 - 8 * index]);
+    for (int index = 0; index < kRegisterArguments; ++index)
+      a_.mov(kArgumentRegisters[index], qword[rax - 8 - 8 * index]);
     a_.bind(passed);
   }
 

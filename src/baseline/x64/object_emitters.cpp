@@ -19,8 +19,8 @@ const Class& class_in(const PoolEntry& entry) { return *from_low_address<const C
 bool Emitters::emit_object_access(Bytecode op) {
   using enum Bytecode;
   switch (op) {
-    case k_iaload... k_saload: load_element(kElementTypes[raw(op) - raw(k_iaload)]); break;
-    case k_iastore... k_sastore: store_element(kElementTypes[raw(op) - raw(k_iastore)]); break;
+    case k_iaload ... k_saload: load_element(kElementTypes[raw(op) - raw(k_iaload)]); break;
+    case k_iastore ... k_sastore: store_element(kElementTypes[raw(op) - raw(k_iastore)]); break;
     case k_getstatic:
     case k_getfield: get_field(op == k_getstatic); break;
     case k_putstatic:
@@ -131,8 +131,8 @@ void Emitters::get_field(bool is_static) {
 }
 
 void Emitters::put_field(bool is_static) {
-  const uint32_t permissions = is_static ? PoolEntry::kPutStatic | PoolEntry::kPutFinalStatic
-                                         : PoolEntry::kPutField | PoolEntry::kPutFinalField;
+  const uint32_t permissions =
+      is_static ? PoolEntry::kPutStatic | PoolEntry::kPutFinalStatic : PoolEntry::kPutField | PoolEntry::kPutFinalField;
   const std::optional<PoolEntry> entry = known_entry(permissions);
   if (!entry) link(permissions);
   for_field_type([&](BasicType type) { store_field(type, is_static, entry); });
@@ -155,7 +155,7 @@ void Emitters::store_field(BasicType type, bool is_static, const std::optional<P
     a_.full_fence();
   }
   if (type != BasicType::kReference || operand.is_constant()) return;
-  entry && is_static ? a_.mark_static_card(entry->value) : a_.mark_card(field_address(entry, object));
+  entry&& is_static ? a_.mark_static_card(entry->value) : a_.mark_card(field_address(entry, object));
 }
 
 void Emitters::new_instance() {

@@ -165,7 +165,9 @@ void OperandStack::sync(uint32_t keep) {
 
 void OperandStack::detach_from_slot(int32_t index) {
   for (uint32_t position = synced_; position < depth(); ++position) {
-    const auto refers_to_slot = [&] { return values_[position].kind == Value::Kind::kSlot && values_[position].index == index; };
+    const auto refers_to_slot = [&] {
+      return values_[position].kind == Value::Kind::kSlot && values_[position].index == index;
+    };
     if (!refers_to_slot()) continue;
     const Reg64 copy = new_gpr();
     temporaries_ &= ~register_of(Value::of(copy));

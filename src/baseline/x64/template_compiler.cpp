@@ -42,7 +42,8 @@ class TemplateCompiler final : Emitters {
     emit_pending();
     for (const ExceptionHandler handler : file_.exception_table(*method_.info)) {
       // The old verifier does not check unreachable code, so that must not be compiled.
-      if (file_.major_version() >= kFirstVersionWithoutSubroutines || slot_maps_of(method_).is_reachable(handler.handler_bci)) {
+      if (file_.major_version() >= kFirstVersionWithoutSubroutines ||
+          slot_maps_of(method_).is_reachable(handler.handler_bci)) {
         reach(handler.handler_bci, 1);
       }
     }
@@ -86,13 +87,15 @@ class TemplateCompiler final : Emitters {
       if (has_flag(op, kInvokes)) makes_calls_ = true;
       if (op == Bytecode::k_monitorenter) method_.set(Method::kUsesMonitors);
       if (!has_flag(op, kBranches | kSwitches)) continue;
-      at.for_each_target([&](uint32_t target) { mark_block(target, target <= at.bci() ? Block::kLoopHeader | Block::kEntry : 0); });
+      at.for_each_target(
+          [&](uint32_t target) { mark_block(target, target <= at.bci() ? Block::kLoopHeader | Block::kEntry : 0); });
       if ((op == Bytecode::k_jsr || op == Bytecode::k_jsr_w) && slot_maps_of(method_).is_reachable(at.next_bci())) {
         mark_block(at.next_bci(), 0);
         return_bcis_.push_back(at.next_bci());
       }
     }
-    for (const ExceptionHandler handler : file_.exception_table(*method_.info)) mark_block(handler.handler_bci, Block::kEntry);
+    for (const ExceptionHandler handler : file_.exception_table(*method_.info))
+      mark_block(handler.handler_bci, Block::kEntry);
   }
 
   void emit_prologue() {
@@ -105,11 +108,13 @@ class TemplateCompiler final : Emitters {
     for (int index = 0; index < method_.argument_count; ++index) {
       const Argument& argument = method_.arguments.get()[index];
       const Reg64 source = index < kRegisterArguments ? kArgumentRegisters[index] : rax;
-      if (index >= kRegisterArguments) a_.mov(rax, qword[rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)]);
+      if (index >= kRegisterArguments)
+        a_.mov(rax, qword[rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)]);
       a_.mov(ptr[rbp + baseline_frame::kFirstSlot + argument.slot_offset], sized(source, is_wide(argument.type)));
     }
     if (!method_.is_synchronized()) return;
-    method_.is_static() ? a_.mov(r10d, a_.symbol(Symbol::Kind::kMirror, method_.holder->mirror.bits())) : a_.mov(r10d, esi);
+    method_.is_static() ? a_.mov(r10d, a_.symbol(Symbol::Kind::kMirror, method_.holder->mirror.bits()))
+                        : a_.mov(r10d, esi);
     call_stub(Stub::kEnterMonitor);
   }
 
@@ -190,13 +195,16 @@ class TemplateCompiler final : Emitters {
   }
 
   CompiledMethod finish() {
-    CompiledMethod compiled{a_.finish(), {.method = &method_, .is_profiling = profile_ != nullptr, .frame_size = frame_size_}};
+    CompiledMethod compiled{a_.finish(),
+                            {.method = &method_, .is_profiling = profile_ != nullptr, .frame_size = frame_size_}};
     Body::Description& description = compiled.description;
     description.sites.reserve(sites_.size());
-    for (const Site& site : sites_) description.sites.push_back({a_.offset_of(site.label), site.is_monitorenter, site.bci});
+    for (const Site& site : sites_)
+      description.sites.push_back({a_.offset_of(site.label), site.is_monitorenter, site.bci});
     std::ranges::sort(entry_bcis_);
     for (const uint16_t bci : entry_bcis_) {
-      if ((blocks_[bci].flags & Block::kEmitted) != 0) description.entries.push_back({a_.offset_of(blocks_[bci].label), bci});
+      if ((blocks_[bci].flags & Block::kEmitted) != 0)
+        description.entries.push_back({a_.offset_of(blocks_[bci].label), bci});
     }
     return compiled;
   }
@@ -245,7 +253,8 @@ class TemplateCompiler final : Emitters {
     }
     if (op != Bytecode::k_getstatic && op != Bytecode::k_putstatic) return std::nullopt;
     const Field* field = method_.version->resolved_field(index);
-    if (field == nullptr || !field->is_static() || (op == Bytecode::k_putstatic && field->is_final())) return std::nullopt;
+    if (field == nullptr || !field->is_static() || (op == Bytecode::k_putstatic && field->is_final()))
+      return std::nullopt;
     check_initialization(*field->holder);
     return PoolEntry{static_cast<uint32_t>(field->holder->mirror.address() + field->offset),
                      permissions | (field->is_volatile() ? PoolEntry::kVolatile : 0U)};
@@ -323,7 +332,8 @@ class TemplateCompiler final : Emitters {
 
   std::optional<When> following_branch() override {
     const Instruction next(method_.code, instruction_.next_bci());
-    const bool fuses = blocks_[next.bci()].flags == 0 && next.opcode() >= Bytecode::k_ifeq && next.opcode() <= Bytecode::k_ifle;
+    const bool fuses =
+        blocks_[next.bci()].flags == 0 && next.opcode() >= Bytecode::k_ifeq && next.opcode() <= Bytecode::k_ifle;
     return fuses ? std::optional(condition_of(next.opcode())) : std::nullopt;
   }
 
@@ -349,7 +359,8 @@ class TemplateCompiler final : Emitters {
     };
     std::vector<SwitchCase> cases;
     for (uint32_t index = 0; index <= case_count; ++index) {
-      cases.push_back({index < case_count ? instruction_.switch_key(index) : 0, profile_ != nullptr ? a_.new_label() : target_of(index)});
+      cases.push_back({index < case_count ? instruction_.switch_key(index) : 0,
+                       profile_ != nullptr ? a_.new_label() : target_of(index)});
     }
     emit_switch(a_, key, std::span(cases).first(case_count), cases.back().target);
     if (profile_ == nullptr) return;
@@ -381,8 +392,9 @@ class TemplateCompiler final : Emitters {
     if (!is_dynamic && instruction_.opcode() != Bytecode::k_invokestatic) take(1);
     for (const std::string_view parameter : Parameters(descriptor())) take(slot_count(basic_type_of(parameter[0])));
     // A callee that takes no appendix ignores it. Only classes of java.lang.invoke have methods that take one.
-    if (may_have_appendix && (is_dynamic || file_.class_name(file_.member_ref(instruction_.pool_index()).class_index)
-                                                .starts_with("java/lang/invoke/"))) {
+    if (may_have_appendix &&
+        (is_dynamic ||
+         file_.class_name(file_.member_ref(instruction_.pool_index()).class_index).starts_with("java/lang/invoke/"))) {
       arguments_.push_back(Value::of(r11));
     }
     move_arguments();
