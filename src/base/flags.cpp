@@ -15,8 +15,6 @@ namespace {
 using enum Flag::Type;
 using enum Flag::Trait;
 
-constexpr int64_t kKiB = Options::kKiB;
-constexpr int64_t kMiB = Options::kMiB;
 constexpr int64_t kMaxInt = Options::kMaxInt;
 constexpr int64_t kNoMaximum = Options::kNoMaximum;
 using Bytes = Options::Bytes;

@@ -292,7 +292,7 @@ class OptionParser {
   bool apply_stack_size(std::string_view option, std::string_view text) {
     std::optional<int64_t> bytes = parse_scaled_integer(text);
     bool is_size = bytes && *bytes > 0;
-    return set(option, "ThreadStackSize", is_size ? std::to_string((*bytes - 1) / Options::kKiB + 1) : text);
+    return set(option, "ThreadStackSize", is_size ? std::to_string((*bytes - 1) / kKiB + 1) : text);
   }
 
   bool refuse_flag(std::string_view text, std::string_view name) {

@@ -4,7 +4,7 @@
 
 namespace hearth {
 
-constinit internal::GlobalOptions internal::global_options;
+constinit Immortal<Options> internal::global_options;
 
 const char* Options::property(std::string_view name) const {
   for (const Property& candidate : properties) {

@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bits.h"
 #include "base/jit_options.h"
+#include "base/lock.h"
 #include "base/log_options.h"
 
 namespace hearth {
@@ -24,8 +26,6 @@ enum class FlagOrigin : uint8_t { kDefault = 1, kCommandLine, kManagement, kEnvi
 
 struct Options {
   using Bytes = uint64_t;
-  static constexpr int64_t kKiB = 1024;
-  static constexpr int64_t kMiB = 1024 * kKiB;
   static constexpr int64_t kMaxInt = std::numeric_limits<int>::max();
   static constexpr int64_t kNoMaximum = std::numeric_limits<int64_t>::max();
 
@@ -94,19 +94,13 @@ struct Options {
 };
 
 namespace internal {
-// Never destroyed: threads still run while the process exits.
-union GlobalOptions {
-  constexpr GlobalOptions() : value() {}
-  ~GlobalOptions() {}  // NOLINT(modernize-use-equals-default): a default one would be deleted.
-  Options value;
-};
-extern constinit GlobalOptions global_options __attribute__((visibility("hidden")));
+extern constinit Immortal<Options> global_options __attribute__((visibility("hidden")));
 }  // namespace internal
 
-inline const Options& options() { return internal::global_options.value; }
+inline const Options& options() { return *internal::global_options; }
 
 // For start-up and tests.
-inline Options& mutable_options() { return internal::global_options.value; }
+inline Options& mutable_options() { return *internal::global_options; }
 
 inline bool stress(Stress mode) { return (options().stress_modes >> static_cast<int>(mode) & 1) != 0; }
 

@@ -1,0 +1,79 @@
+#include "observe/observers.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "base/files.h"
+#include "base/options.h"
+#include "observe/compile_times.h"
+#include "observe/tagged_log.h"
+#include "observe/trace_log.h"
+#include "observe/verbose_log.h"
+
+namespace hearth {
+namespace {
+
+// Sinks are never freed: daemon threads may emit events while the process exits.
+std::atomic<CompileTimes*> compile_times;
+constinit Guarded<TaggedLog*, Rank::kService> standard_output_log;
+
+// Null if the file cannot be created.
+LogFile* open_jit_log(const std::string& stem) {
+  auto* file = new LogFile(STDERR_FILENO);
+  if (stem.empty() || file->open(stamped_file_name(stem))) return file;
+  delete file;
+  return nullptr;
+}
+
+bool start_jit_logs(const JitOptions& jit, uintptr_t heap_end) {
+  LogFile* verbose_file = nullptr;
+  if (jit.verbose != 0) {
+    verbose_file = open_jit_log(jit.vlog);
+    if (verbose_file == nullptr) return false;
+    (new VerboseLog(jit, *verbose_file))->start(heap_end);
+  }
+  if (jit.trace_il_gen) {
+    LogFile* file = jit.log == jit.vlog ? verbose_file : open_jit_log(jit.log);
+    if (file == nullptr) return false;
+    (new TraceLog(*file))->subscribe();
+  }
+  return true;
+}
+
+void set_standard_output_topics(uint8_t topics, bool on) {
+  auto log = standard_output_log.lock();
+  if (*log == nullptr) *log = new TaggedLog(LogOutput());
+  (*log)->set_topics(topics, on);
+}
+
+}  // namespace
+
+bool start_observers(uintptr_t heap_end) {
+  for (const LogOutput& output : options().log_outputs) {
+    auto* log = new TaggedLog(output);
+    if (output.name == "stdout") *standard_output_log.lock() = log;
+    if (!log->start()) return false;
+  }
+  if (options().ci_time) {
+    compile_times = new CompileTimes();
+    compile_times.load()->subscribe();
+  }
+  return start_jit_logs(options().jit, heap_end);
+}
+
+void stop_observers() {
+  if (CompileTimes* times = compile_times.exchange(nullptr)) write_fully(STDOUT_FILENO, times->report());
+}
+
+void set_verbose_class(bool on) {
+  mutable_options().verbose_class = on;
+  set_standard_output_topics(LogOutput::kClassLoad | LogOutput::kClassUnload, on);
+}
+
+void set_verbose_gc(bool on) {
+  mutable_options().verbose_gc = on;
+  set_standard_output_topics(LogOutput::kGc, on);
+}
+
+}  // namespace hearth

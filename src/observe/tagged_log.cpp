@@ -1,0 +1,106 @@
+#include "observe/tagged_log.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/bits.h"
+#include "base/os.h"
+#include "observe/method_text.h"
+
+namespace hearth {
+namespace {
+
+std::string iso_time(bool utc) {
+  int64_t now = wall_clock_millis();
+  return fmt::format("{}.{:03}{}", format_time("%FT%T", now, utc), now % 1000, format_time("%z", now, utc));
+}
+
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+std::string decoration(LogOutput::Decorator decorator, std::string_view tags) {
+  using enum LogOutput::Decorator;
+  switch (decorator) {
+    case kTime: return iso_time(false);
+    case kUtcTime: return iso_time(true);
+    case kUptime: return fmt::format("{:.3f}s", static_cast<double>(uptime_nanos()) / 1e9);
+    case kTimeMillis: return fmt::format("{}ms", wall_clock_millis());
+    case kUptimeMillis: return fmt::format("{}ms", uptime_nanos() / 1'000'000);
+    case kTimeNanos: return fmt::format("{}ns", monotonic_nanos());
+    case kUptimeNanos: return fmt::format("{}ns", uptime_nanos());
+    case kHostName: return host_name();
+    case kPid: return std::to_string(getpid());
+    case kTid: return std::to_string(gettid());
+    case kLevel: return "info";
+    case kTags: break;
+  }
+  return std::string(tags);
+}
+
+std::string expanded_path(std::string path) {
+  if (size_t at = path.find("%p"); at != std::string::npos) path.replace(at, 2, std::to_string(getpid()));
+  if (size_t at = path.find("%t"); at != std::string::npos) {
+    path.replace(at, 2, format_time("%F_%H-%M-%S", wall_clock_millis()));
+  }
+  return path;
+}
+
+std::string dotted(std::string_view class_name) {
+  std::string name = printable(class_name);
+  std::replace(name.begin(), name.end(), '/', '.');
+  return name;
+}
+
+}  // namespace
+
+TaggedLog::TaggedLog(LogOutput output)
+    : output_(std::move(output)), file_(output_.name == "stderr" ? STDERR_FILENO : STDOUT_FILENO) {}
+
+bool TaggedLog::start() {
+  bool is_file = output_.name != "stdout" && output_.name != "stderr";
+  if (is_file && !file_.open(expanded_path(output_.name), output_.file_count, output_.file_size)) return false;
+  if ((output_.topics & LogOutput::kGc) != 0) write("gc", "Using Hearth");
+  set_topics(output_.topics, true);
+  return true;
+}
+
+template <class Event>
+void TaggedLog::follow(bool on) {
+  on ? Sink<Event>::subscribe() : Sink<Event>::unsubscribe();
+}
+
+void TaggedLog::set_topics(uint8_t topics, bool on) {
+  uint8_t changed = topics & (on ? ~subscribed_ : subscribed_);
+  subscribed_ ^= changed;
+  if ((changed & LogOutput::kGc) != 0) follow<Collected>(on);
+  if ((changed & LogOutput::kClassLoad) != 0) follow<ClassLoaded>(on);
+  if ((changed & LogOutput::kClassUnload) != 0) follow<ClassUnloaded>(on);
+}
+
+void TaggedLog::write(std::string_view tags, std::string_view message) {
+  std::string line;
+  for (LogOutput::Decorator decorator : output_.decorators) line += "[" + decoration(decorator, tags) + "]";
+  file_.write(line.append(line.empty() ? "" : " ").append(message).append("\n"));
+}
+
+void TaggedLog::on(const Collected& event) {
+  write("gc", fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", event.id, event.is_full ? "Full" : "Young",
+                          event.cause, event.used_before / kMiB, event.used_after / kMiB, event.capacity / kMiB,
+                          static_cast<double>(event.pause_nanos) / 1e6));
+}
+
+void TaggedLog::on(const ClassLoaded& event) {
+  write("class,load", dotted(event.name) + (event.source.empty() ? "" : " source: " + printable(event.source)));
+}
+
+void TaggedLog::on(const ClassUnloaded& event) {
+  write("class,unload", fmt::format("unloading class {} {:#018x}", dotted(event.name), address_of(event.address)));
+}
+
+}  // namespace hearth

@@ -1,0 +1,102 @@
+#include "observe/verbose_log.h"
+
+#include <fmt/core.h>
+
+#include "base/bits.h"
+#include "base/os.h"
+#include "base/version.h"
+#include "observe/method_text.h"
+#include "observe/x64/processor_names.h"
+
+namespace hearth {
+namespace {
+
+std::string queue_text(const QueueState& queue) {
+  return fmt::format("Q_SZ={} Q_SZI={} QW={}", queue.size, queue.first_compilations, queue.weight);
+}
+
+}  // namespace
+
+std::string verbose_log_header(const JitOptions& jit, uintptr_t heap_end) {
+  std::string header;
+  auto line = [&]<class... Args>(fmt::format_string<Args...> format, Args&&... arguments) {
+    header += "#INFO:  " + fmt::format(format, std::forward<Args>(arguments)...) + "\n";
+  };
+  auto rule = [&] { line("{:_<39}", ""); };
+  ProcessorNames processor = processor_names();
+
+  rule();
+  line("Version Information:");
+  for (std::string_view part : {"JIT", "JVM", "GC"})
+    line("     {:<10} - Hearth {}", fmt::format("{} Level", part), hearth_version());
+  line("");
+  line("Processor Information:");
+  line("     Platform Info:{}", processor.model);
+  line("     Vendor:{}", processor.vendor);
+  line("     numProc={}", available_processors());
+  line("");
+  rule();
+  line("AOT");
+  line("options specified:");
+  line("");
+  line("options in effect:");
+  line("");
+  rule();
+  line("JIT");
+  line("options specified:");
+  line("     {}", printable(jit.text));
+  line("");
+  line("options in effect:");
+  for (const std::string& setting : jit.settings()) line("     {}", printable(setting));
+  line("     compressedRefs shiftAmount=3");
+  line("     compressedRefs isLowMemHeap={:d}", heap_end <= 4 * kGiB);
+  line("");
+  line("StartTime: {}", format_time("%b %d %H:%M:%S %Y", wall_clock_millis() - uptime_nanos() / 1'000'000));
+  line("Free Physical Memory: {} KB", free_physical_memory() / kKiB);
+  if (!processor.hypervisor.empty()) {
+    line("Running on hypervisor {}. CPU entitlement = {:.2f}", processor.hypervisor, processor_quota());
+  }
+  return header;
+}
+
+std::string verbose_log_line(const Compiled& event, Load load, bool with_time) {
+  std::string words;
+  if (event.is_jni) words += " JNI";
+  if (event.synchronous) words += " sync";
+  if (event.loop_entry_bci) words += fmt::format(" DLT@{}", *event.loop_entry_bci);
+  if (with_time) words += fmt::format(" time={}us", event.cpu_nanos / 1000);
+  return fmt::format(
+      "+ {} {} @ {:016X}-{:016X} OrdinaryMethod {} {} j9m={:016X} bcsz={}{} compThread={} CpuLoad={}%({}%avg) "
+      "JvmCpu={}%\n",
+      level_text(event.level, event.profiled), method_text(event.method), event.code_start, event.code_end,
+      event.reason, queue_text(event.queue), address_of(event.method.address), event.bytecode_size, words,
+      event.compiler_thread, load.machine, load.machine_average, load.process);
+}
+
+void VerboseLog::start(uintptr_t heap_end) {
+  file_.write(verbose_log_header(jit_, heap_end));
+  if ((jit_.verbose & JitOptions::kCompileStart) != 0) Sink<CompileStarted>::subscribe();
+  if ((jit_.verbose & JitOptions::kCompileEnd) != 0) {
+    Sink<Compiled>::subscribe();
+    Sink<CompileFailed>::subscribe();
+  }
+}
+
+void VerboseLog::on(const CompileStarted& event) {
+  file_.write(fmt::format(" {} Compiling {} OrdinaryMethod j9m={:016X} t={} compThread={}\n",
+                          level_text(event.level, event.profiled), method_text(event.method),
+                          address_of(event.method.address), uptime_nanos() / 1'000'000, event.compiler_thread));
+}
+
+void VerboseLog::on(const Compiled& event) {
+  Load load = load_meter_.lock()->read();
+  file_.write(verbose_log_line(event, load, (jit_.verbose & JitOptions::kCompilePerformance) != 0));
+}
+
+void VerboseLog::on(const CompileFailed& event) {
+  file_.write(fmt::format("! {} {} {} j9m={:016X} time={}us {} compThread={}\n", level_text(event.level),
+                          method_text(event.method), queue_text(event.queue), address_of(event.method.address),
+                          event.cpu_nanos / 1000, event.reason, event.compiler_thread));
+}
+
+}  // namespace hearth

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/events.h"
+#include "base/lock.h"
+#include "observe/load_meter.h"
+#include "observe/log_file.h"
+
+namespace hearth {
+
+// -Xjit:verbose, in OpenJ9's format.
+class VerboseLog final : Sink<CompileStarted>, Sink<Compiled>, Sink<CompileFailed> {
+ public:
+  VerboseLog(const JitOptions& jit, LogFile& file) : jit_(jit), file_(file) {}
+
+  // Writes the header, and subscribes to the topics asked for.
+  void start(uintptr_t heap_end);
+
+  void on(const CompileStarted& event) override;
+  void on(const Compiled& event) override;
+  void on(const CompileFailed& event) override;
+
+ private:
+  const JitOptions& jit_;
+  LogFile& file_;
+  Guarded<LoadMeter, Rank::kLog> load_meter_;
+};
+
+std::string verbose_log_header(const JitOptions& jit, uintptr_t heap_end);
+
+// A "+" line.
+std::string verbose_log_line(const Compiled& event, Load load, bool with_time);
+
+}  // namespace hearth
