@@ -16,7 +16,7 @@ target_include_directories(hearth_settings SYSTEM INTERFACE
 target_compile_definitions(hearth_settings INTERFACE
   XBYAK_NO_EXCEPTION XXH_INLINE_ALL $<$<BOOL:${HEARTH_DEBUG}>:HEARTH_DEBUG>)
 target_compile_options(hearth_settings INTERFACE
-  -O2 -g1 -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fno-omit-frame-pointer
+  -O2 -g1 -mpopcnt -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fno-omit-frame-pointer
   -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec -ffunction-sections -fdata-sections
   -Wall -Wextra -Werror -Wno-invalid-offsetof)
 target_link_options(hearth_settings INTERFACE LINKER:--gc-sections)

@@ -1,5 +1,12 @@
 #pragma once
 
+// A generational, moving heap, collected in a stopped world.
+//
+// Objects start in eden. A young collection copies the live ones to a survivor space or the old space; it finds the
+// old objects' references to them through dirty cards and a bitmap of the words that hold references, so it never
+// parses the old space. A full collection first promotes everything, then marks the old space and slides it down,
+// computing new addresses from side tables. Mirrors lie apart and never move.
+
 #include <cstddef>
 #include <span>
 
@@ -35,17 +42,25 @@ inline Ref try_allocate(Mutator& m, Class& cls, size_t bytes) {
   object.field<LowPtr<Class>>(kClassOffset) = &cls;
   return object;
 }
-// A mirror, with `Class_described` set, in a space below 2 GB where objects never move. `mirror_class` is java.lang.Class.
+// A mirror, with `Class_described` set, in a space below 2 GB where objects never move. `mirror_class` is
+// java.lang.Class.
 Ref try_allocate_mirror(Mutator& m, Class& mirror_class, Class& described);
 
 // Gives up the thread's buffer; before it detaches.
-void retire_tlab(Mutator& m);
+inline void retire_tlab(Thread& thread) {
+  thread.allocated_bytes -= size_t{thread.tlab.end - thread.tlab.top} * kObjectAlignment;
+  thread.tlab = {};
+}
 
 enum class GcCause { kAllocation, kExplicit, kMetadata, kDiagnostic };
 // Collects the whole heap, processes references and unloads classes.
 void collect_all(Mutator& m, GcCause cause);
 
-// No object moves between the two. They nest.
+// For the class definer: collects once the metadata that could be unloaded has grown enough.
+// Returns false if metadata exceeds -XX:MaxMetaspaceSize even so.
+bool note_metadata_growth(Mutator& m);
+
+// No object moves between the two. They nest. The outermost entry may collect.
 void enter_critical(Mutator& m);
 void leave_critical(Mutator& m);
 
@@ -57,6 +72,9 @@ struct HeapUsage {
 };
 HeapUsage heap_usage();
 uintptr_t heap_end_address();
+
+// Collects, then shows every live object to `visit` while the world is still stopped. Not in a critical region.
+void for_each_live_object(Mutator& m, FunctionRef<void(Ref)> visit);
 
 // The list of cleared references, linked through Reference.discovered, that Java has yet to enqueue.
 bool has_pending_references();

@@ -116,7 +116,7 @@ class Thread {
   RootedVector* rooted_vectors = nullptr;
   Parker java_parker;            // LockSupport's permit.
   Parker vm_parker;              // For monitors and sleep.
-  uint64_t allocated_bytes = 0;  // In retired buffers and outside buffers.
+  uint64_t allocated_bytes = 0;  // Counts all of the current buffer.
   uint32_t critical_depth = 0;   // Open JNI critical regions.
   uint32_t hash_seed = 0;
   int os_id = 0;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "base/function_ref.h"
+#include "thread/thread.h"
+
+namespace hearth {
+
+// Runs `collect` in a stopped world in which no thread is inside a JNI critical region; the caller is in none.
+// If another thread is collecting, waits for it and returns false instead: it may have made the room that is needed.
+bool try_with_movable_objects(Mutator& m, FunctionRef<void(std::span<Thread* const>)> collect);
+
+}  // namespace hearth

@@ -1,0 +1,125 @@
+#include "heap/sizing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace hearth {
+namespace {
+
+constexpr size_t kGranule = 2 * kMiB;
+// With the young generation and the low 2 GB, this fills the 32 GB that a reference can name.
+constexpr size_t kLargestHeap = 29 * kGiB;
+constexpr size_t kHeapAddresses = 30 * kGiB - 128 * kMiB;
+// First touch of memory is dear, so eden starts small and is reused; it grows only when collections cost more.
+constexpr size_t kFirstEden = 8 * kMiB;
+constexpr size_t kEdenBeyondOld = 128 * kMiB;  // A larger eden must be justified by as much long-lived data.
+constexpr size_t kLeastHeadroom = 64 * kMiB;
+constexpr uint32_t kHighestTenuringAge = 4;
+
+size_t percent_of(uint64_t bytes, double percentage) {
+  return static_cast<size_t>(static_cast<double>(bytes) * percentage / 100);
+}
+
+bool takes_more_than(int64_t pause, int64_t interval, double share) {
+  return static_cast<double>(pause) > share * static_cast<double>(interval);
+}
+
+}  // namespace
+
+std::optional<HeapLimits> heap_limits(const Options& options, uint64_t memory, std::string& problem) {
+  if (std::max(options.max_heap_size, options.initial_heap_size) > kLargestHeap) {
+    const bool is_max = options.max_heap_size > kLargestHeap;
+    problem = fmt::format(
+        "{}{} is too large: Hearth's 32-bit references allow a heap of at most {}", is_max ? "-Xmx" : "-Xms",
+        format_scaled_integer(static_cast<int64_t>(is_max ? options.max_heap_size : options.initial_heap_size)),
+        format_scaled_integer(kLargestHeap));
+    return std::nullopt;
+  }
+  if (options.max_heap_size != 0 && options.max_heap_size < kGranule) {
+    problem = "Too small maximum heap: -Xmx must be at least 2m";
+    return std::nullopt;
+  }
+  if (options.max_ram != 0) memory = options.max_ram;
+
+  HeapLimits limits;
+  limits.max = options.max_heap_size;
+  if (limits.max == 0) {
+    const size_t floor = std::min(percent_of(memory, options.min_ram_percentage), 128 * kMiB);
+    limits.max = std::max({percent_of(memory, options.max_ram_percentage), floor, options.initial_heap_size, kGranule});
+  }
+  limits.max = std::min(align_up(limits.max, kGranule), kLargestHeap);
+  // The default percentage of a large machine would let garbage pile up for no gain.
+  const bool initial_is_default = options.initial_ram_percentage == Options().initial_ram_percentage;
+  limits.initial = options.initial_heap_size != 0 ? options.initial_heap_size
+                   : initial_is_default           ? kFirstEden
+                                                  : percent_of(memory, options.initial_ram_percentage);
+  limits.initial = std::min(align_up(limits.initial, kGranule), limits.max);
+
+  // The young generation is eden and two survivor spaces of a quarter each.
+  const size_t max_young =
+      options.max_young_size != 0 ? options.max_young_size : std::max(limits.max * 2 / 5, options.young_size);
+  const size_t max_eden = std::min(std::min(max_young, limits.max) * 2 / 3, (kHeapAddresses - limits.max) / 2);
+  limits.max_eden = std::max(align_down(max_eden, 256 * kKiB), 256 * kKiB);
+  limits.min_eden = std::min(std::max(options.young_size * 2 / 3, kFirstEden), limits.max_eden);
+  return limits;
+}
+
+SizingPolicy::SizingPolicy(const HeapLimits& limits) : limits_(limits), wanted_eden_(limits.min_eden) {
+  set_full_threshold();
+}
+
+void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t old_used,
+                                         std::span<const size_t> bytes_by_age) {
+  constexpr int kCheapCollectionsToShrink = 16;
+  cheap_young_collections_ = takes_more_than(pause, interval, 0.003) ? 0 : cheap_young_collections_ + 1;
+  if (takes_more_than(pause, interval, 0.02)) {
+    wanted_eden_ = std::max(wanted_eden_, std::min(2 * wanted_eden_, kEdenBeyondOld + old_used));
+  } else if (cheap_young_collections_ == kCheapCollectionsToShrink) {
+    cheap_young_collections_ = 0;
+    wanted_eden_ /= 2;
+  }
+  wanted_eden_ = std::clamp(wanted_eden_, limits_.min_eden, limits_.max_eden);
+
+  // Keep objects young for as long as that leaves half the survivor space free.
+  size_t kept = 0;
+  for (tenuring_age_ = 1; tenuring_age_ < kHighestTenuringAge; ++tenuring_age_) {
+    kept += bytes_by_age[tenuring_age_];
+    if (kept > HeapLimits::survivors_for(eden_capacity(old_used)) / 2) break;
+  }
+}
+
+void SizingPolicy::note_full_collection(int64_t pause, int64_t interval, size_t live) {
+  constexpr size_t kLargestHeadroomFactor = 4;
+  live_ = live;
+  if (takes_more_than(pause, interval, 0.05)) {
+    headroom_factor_ = std::min(2 * headroom_factor_, kLargestHeadroomFactor);
+  } else if (!takes_more_than(pause, interval, 0.01)) {
+    headroom_factor_ = std::max<size_t>(headroom_factor_ / 2, 1);
+  }
+  set_full_threshold();
+  const bool is_futile = is_nearly_full() && takes_more_than(pause, interval, 0.9);
+  futile_full_collections_ = is_futile ? futile_full_collections_ + 1 : 0;
+}
+
+void SizingPolicy::set_full_threshold() {
+  const size_t wanted = std::max(live_ + std::max(live_, kLeastHeadroom) * headroom_factor_, limits_.initial);
+  // The last quarter of the free space is kept for eden.
+  full_threshold_ = std::min(wanted, live_ + (limits_.max - std::min(live_, limits_.max)) * 3 / 4);
+}
+
+size_t SizingPolicy::eden_capacity(size_t old_used) const {
+  const size_t free = limits_.max - std::min(old_used, limits_.max);
+  return align_down(std::min(wanted_eden_, free * 2 / 3), 4 * kKiB);
+}
+
+bool SizingPolicy::take_thrashing_verdict() {
+  constexpr int kFutileCollectionsToGiveUp = 10;
+  if (futile_full_collections_ < kFutileCollectionsToGiveUp) return false;
+  futile_full_collections_ = 0;
+  return true;
+}
+
+}  // namespace hearth

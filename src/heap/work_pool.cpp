@@ -1,0 +1,49 @@
+#include "heap/work_pool.h"
+
+#include <sched.h>
+
+namespace hearth {
+
+void TaskStack::grow() {
+  const size_t count = size();
+  const size_t capacity = std::max<size_t>(2 * count, 1024);
+  auto* tasks = new Task[capacity];
+  std::copy(bottom_, top_, tasks);
+  delete[] std::exchange(bottom_, tasks);
+  top_ = bottom_ + count;
+  end_ = bottom_ + capacity;
+}
+
+std::vector<Task> TaskStack::take_older_half() {
+  Task* middle = bottom_ + size() / 2;
+  std::vector<Task> half(bottom_, middle);
+  top_ = std::copy(middle, top_, bottom_);
+  return half;
+}
+
+void WorkPool::share(TaskStack& stack) {
+  if (!wanted_.exchange(false)) return;
+  ++busy_;
+  auto batches = batches_.lock();
+  batches->push_back(stack.take_older_half());
+  ++batch_count_;
+}
+
+bool WorkPool::refill(TaskStack& stack) {
+  --busy_;
+  while (busy_ != 0) {
+    if (batch_count_ != 0) {
+      auto batches = batches_.lock();
+      if (batches->empty()) continue;
+      for (Task task : batches->back()) stack.push(task);
+      batches->pop_back();
+      --batch_count_;
+      return true;  // The batch's share of `busy_` is now this worker's.
+    }
+    if (!wanted_) wanted_ = true;
+    sched_yield();
+  }
+  return false;
+}
+
+}  // namespace hearth

@@ -1,0 +1,86 @@
+#include "heap/workers.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/lock.h"
+#include "base/options.h"
+#include "base/os.h"
+
+namespace hearth {
+namespace {
+
+struct Gang {
+  const FunctionRef<void(int)>* work = nullptr;
+  int open_seats = 0;
+  int next_number = 0;
+  int working = 0;
+  int threads = 0;
+};
+
+constinit Guarded<Gang, Rank::kLeaf> gang;
+constinit Condition work_posted;
+constinit Condition work_finished;
+
+void* help(void* /*unused*/) {
+  pthread_setname_np(pthread_self(), "GC Thread");
+  for (;;) {
+    const FunctionRef<void(int)>* work = nullptr;
+    int number = 0;
+    {
+      auto state = gang.lock();
+      while (state->open_seats == 0) state.wait(work_posted);
+      --state->open_seats;
+      ++state->working;
+      work = state->work;
+      number = state->next_number++;
+    }
+    (*work)(number);
+    if (--gang.lock()->working == 0) work_finished.notify_all();
+  }
+}
+
+bool start_helper() {
+  // Signals sent to the process go to threads that the VM knows; a helper's own faults still reach the crash report.
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) sigdelset(&blocked, fault);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 512 * kKiB);
+  pthread_attr_setsigmask_np(&attributes, &blocked);
+  pthread_t thread = 0;
+  const bool started = pthread_create(&thread, &attributes, help, nullptr) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+}  // namespace
+
+int max_gc_workers() {
+  constexpr int kMost = 64;
+  // Past eight processors memory, not computing, is the limit.
+  const int processors = available_processors();
+  const int chosen = processors <= 8 ? processors : 8 + (processors - 8) / 2;
+  return std::min(options().parallel_gc_threads > 0 ? options().parallel_gc_threads : chosen, kMost);
+}
+
+void run_on_workers(int count, FunctionRef<void(int)> work) {
+  if (count == 1) return work(0);
+  {
+    auto state = gang.lock();
+    while (state->threads < count - 1 && start_helper()) ++state->threads;
+    state->work = &work;
+    state->open_seats = count - 1;
+    state->next_number = 1;
+  }
+  work_posted.notify_all();
+  work(0);
+  auto state = gang.lock();
+  state->open_seats = 0;
+  while (state->working != 0) state.wait(work_finished);
+}
+
+}  // namespace hearth

@@ -1,0 +1,204 @@
+#include "heap/heap.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "base/options.h"
+#include "heap/access.h"
+#include "heap/collection_gate.h"
+#include "heap/collector.h"
+#include "heap/global_refs.h"
+#include "heap/reference_fields.h"
+#include "heap/spaces.h"
+#include "heap/verification.h"
+
+namespace hearth {
+namespace {
+
+// A node has an id and two references; the reference kinds share its size.
+constexpr int32_t kId = 8;
+constexpr ReferenceRun kNodeRuns[] = {{12, 2}};
+constexpr size_t kNodeSize = 32;
+
+Class& make_class(ClassKind kind, LoaderData& loader = LoaderData::boot()) {
+  Class& cls = loader.make_array<Class>(1)[0];
+  cls.self = &cls;
+  cls.kind = kind;
+  cls.loader = &loader;
+  cls.element_shift = 2;
+  cls.instance_size = kNodeSize;
+  cls.mirror_size = kNodeSize + 8;
+  cls.static_references = {kNodeSize, 2};
+  if (!cls.is_array()) cls.reference_runs = kNodeRuns;
+  loader.add_class(cls);
+  return cls;
+}
+
+// There is one heap to a process, so each test runs in a process of its own.
+void in_new_heap(void (*test)(Mutator&)) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [&] {
+    mutable_options().max_heap_size = 32 * kMiB;
+    mutable_options().parallel_gc_threads = 3;
+    field::Reference_next.offset = 16;
+    field::Reference_referent.offset = 20;
+    field::Reference_discovered.offset = 24;
+    field::Class_described.offset = kId;
+    HEARTH_CHECK(initialize_heap());
+    {
+      const InVm vm(Thread::attach());
+      test(vm.mutator());
+    }
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^$");
+}
+
+void collect_young_only(Mutator& m) {
+  try_with_movable_objects(m, [](std::span<Thread* const> threads) {
+    verify_heap();
+    collector->collect(threads, Collector::Depth::kYoung, GcCause::kDiagnostic);
+  });
+}
+
+Ref new_array(Mutator& m, Class& cls, int32_t length) {
+  const Ref array = try_allocate(m, cls, cls.array_size(length));
+  if (array) array.field<int32_t>(kArrayLengthOffset) = length;
+  return array;
+}
+
+Ref& edge(Ref node, size_t which) { return (&node.field<Ref>(kNodeRuns[0].offset))[which]; }
+
+TEST(HeapDeathTest, ARandomlyMutatedGraphKeepsItsShape) {
+  in_new_heap([](Mutator& m) {
+    constexpr int32_t kRoots = 60'000;
+    Class& node_class = make_class(ClassKind::kInstance);
+    Class& ints = make_class(ClassKind::kPrimitiveArray);
+    const Rooted roots(m, new_array(m, make_class(ClassKind::kReferenceArray), kRoots));
+    std::vector<int> root_ids(kRoots);
+    std::vector<std::array<int, 2>> edges(1);  // By id; 0 is null.
+    const auto id_of = [](Ref node) { return node ? node.field<int>(kId) : 0; };
+    std::mt19937 random(1);
+    for (int step = 1; step <= 1'500'000; ++step) {
+      if (random() % 512 == 0) HEARTH_CHECK(new_array(m, ints, static_cast<int32_t>(random() % 50'000)));
+      const Ref node = try_allocate(m, node_class, kNodeSize);
+      HEARTH_CHECK(id_of(node) == 0 && !edge(node, 0) && !edge(node, 1));
+      node.field<int>(kId) = step;
+      edges.emplace_back();
+      const size_t index = random() % kRoots;
+      const Ref other = roots->elements<Ref>()[index];
+      if (other && random() % 2 == 0) {
+        const size_t which = random() % 2;
+        const size_t target = random() % 4 == 0 ? random() % kRoots : kRoots;
+        const Ref value = target == kRoots ? node : roots->elements<Ref>()[target];
+        store_reference(edge(other, which), value);
+        edges[id_of(other)][which] = id_of(value);
+      } else {
+        store_element(*roots, index, node);
+        root_ids[index] = step;
+      }
+      if (step % 100'000 != 0) continue;
+      step % 400'000 == 0 ? collect_all(m, GcCause::kExplicit) : collect_young_only(m);
+      std::vector<Ref> seen(edges.size());
+      std::vector<Ref> todo(roots->elements<Ref>().begin(), roots->elements<Ref>().end());
+      for (int i = 0; i < kRoots; ++i) HEARTH_CHECK(id_of(todo[i]) == root_ids[i]);
+      while (!todo.empty()) {
+        const Ref at = todo.back();
+        todo.pop_back();
+        if (!at || seen[id_of(at)] == at) continue;
+        HEARTH_CHECK(!std::exchange(seen[id_of(at)], at));  // Or it was copied twice.
+        for (size_t which : {0, 1}) {
+          HEARTH_CHECK(id_of(edge(at, which)) == edges[id_of(at)][which]);
+          todo.push_back(edge(at, which));
+        }
+      }
+    }
+  });
+}
+
+TEST(HeapDeathTest, ReferencesAreClearedInOrderOfStrength) {
+  in_new_heap([](Mutator& m) {
+    for (const bool is_full : {false, true}) {
+      Rooted target(m, try_allocate(m, make_class(ClassKind::kInstance), kNodeSize));
+      const auto refer = [&](ClassKind kind) {
+        const Ref reference = try_allocate(m, make_class(kind), kNodeSize);
+        store_reference(referent_slot(reference), *target);
+        return reference;
+      };
+      const Rooted weak(m, refer(ClassKind::kWeakReference));
+      const Rooted finalizer(m, refer(ClassKind::kFinalReference));
+      const Rooted phantom(m, refer(ClassKind::kPhantomReference));
+      const Ref* weak_root = new_weak_root(*target);
+      const auto collect = [&] { is_full ? collect_all(m, GcCause::kExplicit) : collect_young_only(m); };
+      if (is_full) collect();
+      HEARTH_CHECK(referent_slot(*weak) == *target && !has_pending_references());
+
+      target.set(Ref());
+      collect();
+      HEARTH_CHECK(!referent_slot(*weak) && *weak_root && referent_slot(*finalizer) == *weak_root);
+      HEARTH_CHECK(referent_slot(*phantom) == *weak_root);
+      HEARTH_CHECK(take_pending_references() == *finalizer && discovered_slot(*finalizer) == *weak);
+
+      referent_slot(*finalizer) = Ref();
+      collect();
+      HEARTH_CHECK(!referent_slot(*phantom) && !*weak_root && take_pending_references() == *phantom);
+    }
+  });
+}
+
+TEST(HeapDeathTest, ALoaderLivesAsLongAsAnInstanceAndKeepsItsStatics) {
+  in_new_heap([](Mutator& m) {
+    Class& cls = make_class(ClassKind::kInstance, LoaderData::create(nullptr, false));
+    cls.mirror = try_allocate_mirror(m, make_class(ClassKind::kMirror), cls);
+    Rooted instance(m, try_allocate(m, cls, kNodeSize));
+    const Ref value = try_allocate(m, make_class(ClassKind::kInstance), kNodeSize);
+    store_reference(cls.mirror.field<Ref>(kNodeSize), value);
+    const Ref* weak_value = new_weak_root(value);
+    collect_young_only(m);
+    collect_all(m, GcCause::kExplicit);
+    HEARTH_CHECK(*weak_value && *weak_value == cls.mirror.field<Ref>(kNodeSize));
+    int objects = 0;
+    for_each_live_object(m, [&](Ref /*object*/) { ++objects; });
+    HEARTH_CHECK(objects == 3);
+
+    instance.set(Ref());
+    collect_all(m, GcCause::kExplicit);
+    HEARTH_CHECK(!*weak_value && unloadable_metadata_bytes() == 0);
+  });
+}
+
+TEST(HeapDeathTest, NearlyAllOfItCanBeFilledAndThenUsedAgain) {
+  in_new_heap([](Mutator& m) {
+    Class& node_class = make_class(ClassKind::kInstance);
+    Rooted list(m);
+    size_t bytes = 0;
+    for (; const Ref node = try_allocate(m, node_class, kNodeSize); bytes += kNodeSize) {
+      store_reference(edge(node, 0), *list);
+      list.set(node);
+    }
+    HEARTH_CHECK(bytes > 31 * kMiB && bytes <= 32 * kMiB);
+    list.set(Ref());
+    const Ref array = new_array(m, make_class(ClassKind::kPrimitiveArray), 30 * kMiB / 4);
+    HEARTH_CHECK(array && std::ranges::count(array.elements<int>(), 0) == array.length());
+  });
+}
+
+TEST(HeapDeathTest, NothingMovesInACriticalRegion) {
+  in_new_heap([](Mutator& m) {
+    Class& ints = make_class(ClassKind::kPrimitiveArray);
+    const Rooted array(m, new_array(m, ints, 1));
+    enter_critical(m);
+    const Ref pinned = *array;
+    for (int i = 0; i < 4000; ++i) HEARTH_CHECK(new_array(m, ints, 1000));
+    collect_all(m, GcCause::kExplicit);
+    HEARTH_CHECK(*array == pinned);
+    leave_critical(m);
+    collect_all(m, GcCause::kExplicit);
+    HEARTH_CHECK(*array != pinned);
+  });
+}
+
+}  // namespace
+}  // namespace hearth
