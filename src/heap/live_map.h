@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "heap/bit_ranges.h"
 #include "heap/space.h"
