@@ -75,7 +75,7 @@ void Collector::start(const HeapLimits& limits) {
 }
 
 void Collector::resize_young() {
-  const size_t eden = policy_.eden_capacity(spaces->old.used());
+  const size_t eden = policy_.eden_capacity(spaces->old.used() + spaces->survivors().used());
   spaces->eden.set_capacity(eden);
   spaces->eden.release_beyond(eden);
   for (Space& survivors : spaces->survivor_spaces) {
