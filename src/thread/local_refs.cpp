@@ -17,6 +17,20 @@ Ref* LocalRefs::add_when_full(Ref object) {
   return add(object);
 }
 
+void LocalRefs::push_frame() {
+  while (!outer_frames_.empty() && outer_frames_.back().top > marks.base) outer_frames_.pop_back();
+  if (marks.top == marks.base) add(Ref());  // So that no two frames have one base.
+  outer_frames_.push_back(marks);
+  marks.base = marks.top;
+}
+
+void LocalRefs::pop_frame() {
+  while (!outer_frames_.empty() && outer_frames_.back().top > marks.base) outer_frames_.pop_back();
+  if (outer_frames_.empty() || outer_frames_.back().top != marks.base) return;
+  marks = outer_frames_.back();
+  outer_frames_.pop_back();
+}
+
 void LocalRefs::visit(FunctionRef<void(Ref*)> visit_root) {
   for (uint32_t index = 0; index < marks.top; ++index) visit_root(&at(index));
 }

@@ -9,7 +9,7 @@
 
 namespace hearth {
 
-// One thread's JNI local references: a stack of roots with stable addresses. A native call, or PushLocalFrame,
+// One thread's JNI local references: a stack of roots with stable addresses. A native call
 // saves `marks`, sets `base` to `top`, and restores `marks` afterwards.
 class LocalRefs {
  public:
@@ -30,6 +30,9 @@ class LocalRefs {
     *root = Ref();
     while (marks.top > marks.base && at(marks.top - 1).is_null()) --marks.top;
   }
+  // PushLocalFrame and PopLocalFrame. A frame that a native method leaves open ends with the call.
+  void push_frame();
+  void pop_frame();
   void visit(FunctionRef<void(Ref*)> visit_root);
 
   Marks marks;
@@ -42,6 +45,7 @@ class LocalRefs {
 
   std::vector<std::unique_ptr<Ref[]>> chunks_;
   uint32_t hole_cursor_ = 0;
+  std::vector<Marks> outer_frames_;  // The marks at each push, with rising tops. Those above `base` are left over.
 };
 
 }  // namespace hearth

@@ -1,0 +1,82 @@
+#include "api/jni/lookup.h"
+
+#include <dlfcn.h>
+
+#include "classfile/modified_utf8.h"
+#include "model/loader_data.h"
+#include "runtime/exceptions.h"
+#include "runtime/strings.h"
+#include "runtime/upcalls.h"
+#include "vm/properties.h"
+
+namespace hearth {
+namespace {
+
+// JNI specification, "Resolving Native Method Names". False for a name that would read as another's escape.
+bool append_mangled(std::string_view text, std::string& symbol) {
+  bool starts_word = true;
+  for (const char16_t c : to_utf16(text)) {
+    if (starts_word && c >= '0' && c <= '3') return false;
+    starts_word = c == '/';
+    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9')) {
+      symbol += static_cast<char>(c);
+      continue;
+    }
+    switch (c) {
+      case '/': symbol += '_'; break;
+      case '_': symbol += "_1"; break;
+      case ';': symbol += "_2"; break;
+      case '[': symbol += "_3"; break;
+      default: symbol += fmt::format("_0{:04x}", static_cast<unsigned>(c));
+    }
+  }
+  return true;
+}
+
+// The class library loads every other library itself, with the help of this one.
+void* libjava() {
+  static void* const library = [] {
+    void* handle = dlopen((java_home() + "/lib/libjava.so").c_str(), RTLD_LAZY);
+    if (handle == nullptr) fatal("cannot load the class library's native code: {}", dlerror());
+    return handle;
+  }();
+  return library;
+}
+
+// An overloaded native of libjava's must be found before Java code can be asked for anything.
+const void* find_in_libjava(Mutator& m, std::span<const std::string> symbols) {
+  const Blocked blocked(m);  // The dynamic linker's lock may be held by a thread that is stopped.
+  for (const std::string& symbol : symbols) {
+    if (const void* function = dlsym(libjava(), symbol.c_str())) return function;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> symbols_of(const Method& method) {
+  std::string symbol = "Java_";
+  if (!append_mangled(method.holder->name, symbol) || !append_mangled(method.name(), symbol += '_')) return {};
+  std::vector<std::string> symbols = {symbol};
+  const std::string_view descriptor = method.descriptor();
+  const std::string_view parameters =
+      descriptor.substr(1, descriptor.size() - return_descriptor(descriptor).size() - 2);
+  if (append_mangled(parameters, symbol += "__")) symbols.push_back(symbol);
+  return symbols;
+}
+
+}  // namespace
+
+Result<const void*> find_jni_function(Mutator& m, Method& method) {
+  static constinit KnownMethod find_native{Known::kClassLoader, "findNative",
+                                           "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"};
+  LoaderData& loader = *method.holder->loader;
+  const std::vector<std::string> symbols = symbols_of(method);
+  if (const void* function = loader.is_boot() ? find_in_libjava(m, symbols) : nullptr) return function;
+  for (const std::string& symbol : symbols) {
+    const Rooted name(m, TRY(new_string(m, symbol)));
+    const int64_t address = TRY(upcall<int64_t>(m, find_native, loader.loader_object(), name));
+    if (address != 0) return reinterpret_cast<const void*>(address);
+  }
+  return raise(m, Known::kUnsatisfiedLinkError, "'{}'", method.external_name());
+}
+
+}  // namespace hearth
