@@ -19,10 +19,12 @@ unit-tests: configure
 	@cmake --build $(BUILD) -j $(JOBS) --target unit_tests
 
 test: all unit-tests
+	@cmake --build $(BUILD) -j $(JOBS) --target test_libraries
 	@tools/test $(BUILD)
 
 lint: configure
 	@tools/install-packages lint
+	@cmake --build $(BUILD) --target rebuild_cache >/dev/null
 	@tools/lint $(BUILD)
 
 format:
