@@ -118,6 +118,7 @@ struct Class {
     kDeclaresDefaults = 128,  // An interface with an instance method that has a body.
     kSpansLoaders = 256,      // A supertype other than Object has another defining loader.
     kSealed = 512,
+    kTrusted = 1024,  // From the JDK's image: verified only on request.
   };
 
   // S is a subtype of T if the word at S + T.check_offset is T. For a primary T (a class, or an array of one, less

@@ -9,12 +9,12 @@
 
 #include "base/lock.h"
 #include "base/low_memory.h"
+#include "base/os.h"
 
 namespace hearth {
 namespace {
 
 constexpr size_t kGranule = 256;
-constexpr size_t kPageSize = 4 * kKiB;
 
 // Free ranges are zero, and are merged with their neighbours. Fresh memory is used only if none of them fits.
 class MetadataSpace final : public ChunkSource {

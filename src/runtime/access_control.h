@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "model/class.h"
 #include "model/loader_data.h"
@@ -25,6 +26,8 @@ Result<void> check_class_access(Mutator& m, const Class& accessor, const Class& 
 // For a member with these flags, declared in `holder` and named through `referenced`.
 Result<bool> can_access_member(Mutator& m, Class& accessor, Class& referenced, Class& holder, uint16_t flags);
 
+// "class", "abstract class" or "interface".
+std::string_view kind_of_class(const Class& cls);
 // "'app'", "'bootstrap'" or "a.Loader @1b6d3586".
 std::string describe_loader(LoaderData& loader);
 // "a.B is in unnamed module of loader 'app'".

@@ -23,12 +23,26 @@ template <class... Args>
 Raised raise(Mutator& m, Known type, fmt::format_string<const Args&...> format, const Args&... arguments) {
   return raise_formatted(m, type, format, fmt::make_format_args(arguments...));
 }
+// A message with a null data() is none.
 Raised raise_with_cause(Mutator& m, Known type, std::string_view message, Handle cause);
+
+// Runs the constructor that takes a String, or for a null message the one that takes nothing. `cause` may be null.
+Result<Ref> new_throwable(Mutator& m, Class& cls, Handle message, Handle cause);
+
+bool is_pending(const Thread& thread, Known type);
+
+// Messages of OutOfMemoryError that need no room in the heap.
+inline constexpr std::string_view kHeapSpace = "Java heap space";
+inline constexpr std::string_view kMetaspace = "Metaspace";
+inline constexpr std::string_view kArraySizeLimit = "Requested array size exceeds VM limit";
 
 // These two run no Java code, and work with no stack or no heap to spare.
 Raised raise_stack_overflow(Mutator& m);
 Raised raise_out_of_memory(Mutator& m, std::string_view what);
 
 Raised raise_class_cast(Mutator& m, Class& from, Class& to);
+
+// Once, at start-up. Until then, raising anything ends the process with a message.
+Result<void> prepare_exceptions(Mutator& m);
 
 }  // namespace hearth

@@ -1,0 +1,278 @@
+// Deriving a class from its bytes (JVMS 5.3.5).
+#include "runtime/loading/definition.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "base/events.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "heap/access.h"
+#include "heap/heap.h"
+#include "model/metadata_space.h"
+#include "runtime/access_control.h"
+#include "runtime/exceptions.h"
+#include "runtime/hierarchy.h"
+#include "runtime/loading/class_builder.h"
+#include "runtime/loading/dictionary.h"
+#include "runtime/loading/jdk_files.h"
+#include "runtime/loading/loaders.h"
+#include "runtime/loading/loader_tables.h"
+
+namespace hearth {
+namespace {
+
+// What linking and profiling may still allocate once no more classes are accepted.
+constexpr size_t kMetadataHeadroom = 128 * kMiB;
+
+// The classes whose supertypes this thread is loading, innermost first.
+class PendingDefinition {
+ public:
+  PendingDefinition(LoaderData& loader, std::string_view name)
+      : loader_(loader), name_(name), outer_(std::exchange(innermost_, this)) {}
+  PendingDefinition(const PendingDefinition&) = delete;
+  PendingDefinition& operator=(const PendingDefinition&) = delete;
+  ~PendingDefinition() { innermost_ = outer_; }
+
+  static bool has(const LoaderData& loader, std::string_view name) {
+    for (const PendingDefinition* each = innermost_; each != nullptr; each = each->outer_) {
+      if (&each->loader_ == &loader && each->name_ == name) return true;
+    }
+    return false;
+  }
+
+ private:
+  static inline constinit thread_local PendingDefinition* innermost_ = nullptr;
+  LoaderData& loader_;
+  std::string_view name_;
+  PendingDefinition* outer_;
+};
+
+class KeepLoaderAlive {
+ public:
+  explicit KeepLoaderAlive(LoaderData& loader) : loader_(loader) { ++loader.defining_classes; }
+  KeepLoaderAlive(const KeepLoaderAlive&) = delete;
+  KeepLoaderAlive& operator=(const KeepLoaderAlive&) = delete;
+  ~KeepLoaderAlive() { --loader_.defining_classes; }
+
+ private:
+  LoaderData& loader_;
+};
+
+Known error_class_of(ParseErrorKind kind) {
+  if (kind == ParseErrorKind::kClassFormatError) return Known::kClassFormatError;
+  return kind == ParseErrorKind::kNoClassDefFoundError ? Known::kNoClassDefFoundError
+                                                       : Known::kUnsupportedClassVersionError;
+}
+
+Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size) {
+  const size_t limit = std::min(options().max_metaspace_size, kMetadataSpaceSize - kMetadataHeadroom);
+  const auto fits = [&] { return metadata_bytes_used() + 2 * class_file_size <= limit; };
+  note_metadata_growth(m);
+  if (!fits()) collect_all(m, GcCause::kMetadata);
+  if (!fits()) return raise_out_of_memory(m, kMetaspace);
+  return {};
+}
+
+bool is_permitted_by(const Class& sealed, const Class& cls) {
+  if (sealed.package->module != cls.package->module) return false;
+  if ((cls.access_flags & kAccPublic) == 0 && sealed.package != cls.package) return false;
+  for (const uint16_t index : sealed.file().permitted_subclasses()) {
+    if (sealed.file().class_name(index) == cls.name) return true;
+  }
+  return false;
+}
+
+Result<void> check_superclass(Mutator& m, const Class& cls, const Class& super) {
+  if (super.is_final()) {
+    return raise(m, Known::kIncompatibleClassChangeError, "class {} cannot inherit from final class {}",
+                 cls.external_name(), super.external_name());
+  }
+  if (super.has(Class::kSealed) && !is_permitted_by(super, cls)) {
+    return raise(m, Known::kIncompatibleClassChangeError, "class {} cannot inherit from sealed class {}",
+                 cls.external_name(), super.external_name());
+  }
+  // Otherwise anyone could inherit a reflection accessor's freedom from checks.
+  if (super.package->name == "jdk/internal/reflect" && !cls.loader->is_boot() && !is_reflection_loader(*cls.loader)) {
+    return raise(m, Known::kIllegalAccessError, "class {} loaded by {} cannot access jdk/internal/reflect superclass {}",
+                 cls.external_name(), describe_loader(*cls.loader), super.external_name());
+  }
+  if (can_access_class(cls, super)) return {};
+  if (const std::string problem = module_access_problem(cls, super); !problem.empty()) {
+    return raise(m, Known::kIllegalAccessError, "superclass access check failed: {}", problem);
+  }
+  return raise(m, Known::kIllegalAccessError, "class {} cannot access its {}superclass {} ({})", cls.external_name(),
+               super.is_abstract() ? "abstract " : "", super.external_name(), describe_origins(cls, super));
+}
+
+Result<void> check_superinterface(Mutator& m, const Class& cls, const Class& interface) {
+  if (interface.has(Class::kSealed) && !is_permitted_by(interface, cls)) {
+    return raise(m, Known::kIncompatibleClassChangeError, "class {} cannot {} sealed interface {}", cls.external_name(),
+                 cls.is_interface() ? "extend" : "implement", interface.external_name());
+  }
+  if (can_access_class(cls, interface)) return {};
+  if (const std::string problem = module_access_problem(cls, interface); !problem.empty()) {
+    return raise(m, Known::kIllegalAccessError, "superinterface check failed: {}", problem);
+  }
+  return raise(m, Known::kIllegalAccessError, "class {} cannot access its superinterface {} ({})", cls.external_name(),
+               interface.external_name(), describe_origins(cls, interface));
+}
+
+class Definer {
+ public:
+  Definer(Mutator& m, LoaderData& loader, const ClassDefinition& definition, std::span<const uint8_t> in_image)
+      : m_(m), loader_(loader), definition_(definition), in_image_(in_image) {}
+
+  Result<Class*> define() {
+    TRY(check_native_stack(m_));
+    TRY(parse());
+    if (!has(ClassDefinition::kHidden)) {
+      if (Class* existing = find_in_dictionary(loader_, file_.name())) return handle_duplicate(*existing);
+    }
+    TRY(load_supertypes());
+    if (!loader_.is_boot() || !is_from_image()) TRY(make_room_for_metadata(m_, definition_.bytes.size()));
+    const bool is_weak = has(ClassDefinition::kHidden) && !has(ClassDefinition::kStrong) && options().class_unloading;
+    return build_in(is_weak ? LoaderData::create(&loader_, false) : loader_);
+  }
+
+ private:
+  bool has(ClassDefinition::Flag flag) const { return (definition_.flags & flag) != 0; }
+  bool is_from_image() const { return !in_image_.empty(); }
+
+  Result<void> parse() {
+    const bool is_privileged = is_privileged_loader(loader_);
+    const bool checked = loader_.is_boot() || is_from_image() ? options().verify_local : options().verify_remote;
+    parsed_ = parse_class_file(definition_.bytes,
+                               {.trusted = is_from_image() && !checked,
+                                .enable_preview = options().enable_preview,
+                                .honour_vm_annotations = is_privileged || has(ClassDefinition::kVmAnnotations),
+                                .relax_names = !checked || (is_builtin_loader(loader_) && !options().verify_local),
+                                .name = definition_.name});
+    if (parsed_.error) return raise(m_, error_class_of(parsed_.error->kind), "{}", parsed_.error->message);
+    file_ = ClassFile(definition_.bytes.data(), parsed_.index.data());
+    if (definition_.name.data() != nullptr && !has(ClassDefinition::kHidden) && definition_.name != file_.name()) {
+      return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", file_.name(), definition_.name);
+    }
+    if (!is_privileged && file_.name().starts_with("java/")) {
+      return raise(m_, Known::kSecurityException, "Prohibited package name: {}", external_name(package_of(file_.name())));
+    }
+    return {};
+  }
+
+  // Threads may race to define a boot class; all get the winner's.
+  Result<Class*> handle_duplicate(Class& existing) {
+    if (loader_.is_boot()) return &existing;
+    return raise_duplicate_class(m_, loader_, existing);
+  }
+
+  Result<Class*> load_supertype(std::string_view name) {
+    if (Class* loaded = find_in_dictionary(loader_, name); loaded != nullptr && !has_security_manager()) return loaded;
+    if (PendingDefinition::has(loader_, name)) return raise(m_, Known::kClassCircularityError, "{}", name);
+    Class* supertype = TRY(load_class(m_, loader_, name));
+    TRY(check_package_access(m_, loader_, *supertype, definition_.protection_domain));
+    return supertype;
+  }
+
+  Result<void> load_supertypes() {
+    // A hidden class's name is no name that a supertype could lead back to.
+    const PendingDefinition pending(loader_, has(ClassDefinition::kHidden) ? std::string_view() : file_.name());
+    for (const uint16_t index : file_.interfaces()) {
+      Class* interface = TRY(load_supertype(file_.class_name(index)));
+      if (!interface->is_interface()) {
+        return raise(m_, Known::kIncompatibleClassChangeError,
+                     "class {} can not implement {}, because it is not an interface ({})", external_name(file_.name()),
+                     interface->external_name(), describe_origin(*interface));
+      }
+      interfaces_.emplace_back(interface);
+    }
+    if (file_.super_index() == 0) return {};
+    super_ = TRY(load_supertype(file_.super_name()));
+    if (super_->is_interface()) {
+      return raise(m_, Known::kIncompatibleClassChangeError, "class {} has interface {} as super class",
+                   external_name(file_.name()), super_->external_name());
+    }
+    return {};
+  }
+
+  Result<Class*> build_in(LoaderData& owner) {
+    const KeepLoaderAlive keep_alive(owner);
+    const ClassFile file(is_from_image() ? in_image_.data() : copy_array(owner, definition_.bytes).data(),
+                         copy_array<uint32_t>(owner, parsed_.index).data());
+    const uint32_t flags = (has(ClassDefinition::kHidden) ? uint32_t{Class::kHidden} : 0) |
+                           (is_from_image() ? uint32_t{Class::kTrusted} : 0);
+    Class& cls = begin_class(owner, file, super_, interfaces_, flags);
+    if (super_ != nullptr) TRY(check_superclass(m_, cls, *super_));
+    for (const Class* interface : cls.interfaces) TRY(check_superinterface(m_, cls, *interface));
+    const std::optional<Known> id = loader_.is_boot() && !cls.has(Class::kHidden) ? find_known(cls.name) : std::nullopt;
+    TRY(finish_class(m_, cls, id));
+    if (cls.has(Class::kHidden)) {
+      cls.nest_host = has(ClassDefinition::kNestmate) ? TRY(nest_host_of(m_, *definition_.lookup)) : &cls;
+      owner.add_dependency(*cls.nest_host->loader);
+    }
+
+    Rooted mirror(m_);
+    if (known(Known::kClass) != nullptr) {
+      mirror.set(TRY(create_mirror(m_, cls, id)));
+      set(*mirror, field::Class_protectionDomain, *definition_.protection_domain);
+      set(*mirror, field::Class_classData, *definition_.class_data);
+    }
+    return publish(cls, id);
+  }
+
+  Result<Class*> publish(Class& cls, std::optional<Known> id) {
+    add_to_hierarchy(m_, cls);
+    if (cls.has(Class::kHidden)) {
+      adopt_class(cls);
+    } else {
+      const Result<Class*> winner = enter_in_dictionary(m_, loader_, cls, [&] {
+        adopt_class(cls);
+        if (id) store_release(known_classes[raw(*id)], &cls);
+      });
+      if (!winner.ok() || winner.value() != &cls) {
+        remove_from_hierarchy(cls);
+        return handle_duplicate(*TRY(winner));
+      }
+    }
+    count_loaded_class();
+    if (event_enabled<ClassLoaded>()) emit(ClassLoaded{.name = cls.name, .source = definition_.source});
+    return &cls;
+  }
+
+  Mutator& m_;
+  LoaderData& loader_;
+  const ClassDefinition& definition_;
+  std::span<const uint8_t> in_image_;  // The same bytes in the JDK's image, if they are there.
+  ParseResult parsed_;
+  ClassFile file_;
+  Class* super_ = nullptr;
+  std::vector<LowPtr<Class>> interfaces_;
+};
+
+// The platform and application loaders define JDK classes too. Those need neither a copy nor verification.
+std::span<const uint8_t> same_bytes_in_image(LoaderData& loader, const ClassDefinition& definition) {
+  std::string_view module = definition.source;
+  if (!is_builtin_loader(loader) || !consume_prefix(module, "jrt:/")) return {};
+  const std::span<const uint8_t> bytes = class_in_image(module, definition.name);
+  return std::ranges::equal(bytes, definition.bytes) ? bytes : std::span<const uint8_t>();
+}
+
+}  // namespace
+
+Result<void> check_native_stack(Mutator& m) {
+  if (address_of(__builtin_frame_address(0)) < (m.stack_start + m.stack_limit) / 2) return raise_stack_overflow(m);
+  return {};
+}
+
+Result<Class*> define_boot_class(Mutator& m, const ClassDefinition& definition, bool is_in_image) {
+  return Definer(m, LoaderData::boot(), definition, is_in_image ? definition.bytes : std::span<const uint8_t>()).define();
+}
+
+Result<Class*> define_class(Mutator& m, LoaderData& loader, const ClassDefinition& definition) {
+  LoaderData& defining = loader.defining();
+  if ((definition.flags & ClassDefinition::kHidden) != 0) return Definer(m, defining, definition, {}).define();
+  const LoaderLock lock(m, defining);
+  return Definer(m, defining, definition, same_bytes_in_image(defining, definition)).define();
+}
+
+}  // namespace hearth

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/class_loading.h"
+
+namespace hearth {
+
+// As define_class, for bytes that the boot loader found itself. Those in the image are used in place.
+Result<Class*> define_boot_class(Mutator& m, const ClassDefinition& definition, bool is_in_image);
+
+// Raises StackOverflowError if a recursion within the VM has eaten into the stack's reserve.
+Result<void> check_native_stack(Mutator& m);
+
+// Loads Object and Class, whose mirrors need each other, then makes the primitive classes and loads String.
+Result<void> bootstrap_classes(Mutator& m);
+void create_primitive_classes();
+
+// Has the collector report dead loaders.
+void enable_class_unloading();
+void count_loaded_class();
+
+}  // namespace hearth

@@ -1,0 +1,30 @@
+#pragma once
+
+// Where the boot loader finds classes: the JDK's image, --patch-module and -Xbootclasspath/a.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace hearth {
+
+// Once, at start-up. Returns what is wrong, or nothing.
+std::string open_jdk_files(const std::string& home);
+
+// A function of one of the JDK's own libraries, such as ("zip", "ZIP_Open"). A JDK without it is fatal.
+void* jdk_function(std::string_view library, const char* name);
+
+// Valid for good; empty if there is no such class.
+std::span<const uint8_t> class_in_image(std::string_view module, std::string_view class_name);
+
+struct ClassOnPath {
+  std::string bytes;
+  const char* location = nullptr;  // The directory or jar; null if the class was not found.
+};
+// Whether any option gave the boot loader a path.
+bool has_boot_paths();
+// Searches the module's patches, or for no module -Xbootclasspath/a. Reads files, so the caller should be blocked.
+ClassOnPath class_on_boot_path(std::string_view module, std::string_view class_name);
+
+}  // namespace hearth
