@@ -34,6 +34,14 @@ DynamicSite& dynamic_site(Method& method, uint32_t bci);
 // It collects only when it raises.
 Result<Method*> select_method(Mutator& m, Class& receiver, Method& resolved);
 
+// AbstractMethodError. `selected` is the abstract method that was selected, or null.
+Raised raise_abstract_method(Mutator& m, const Class& receiver, const Method& resolved, const Method* selected);
+
+// Whether `new` may make one.
+inline bool is_instantiable(const Class& cls) {
+  return !cls.is_abstract() && !cls.is_interface() && cls.kind != ClassKind::kMirror;
+}
+
 // JVMS 5.5. Returns at once if the current thread is the one initializing the class.
 Result<void> initialize_class_slowly(Mutator& m, Class& cls);
 inline Result<void> ensure_initialized(Mutator& m, Class& cls) {

@@ -4,6 +4,7 @@
 // These never load or collect, and give null for a miss.
 
 #include <string_view>
+#include <vector>
 
 #include "model/class.h"
 
@@ -14,7 +15,10 @@ Field* lookup_field(Class& cls, std::string_view name, std::string_view descript
 // `cls` is a class, an array or an interface. Finds inherited constructors too, as the JVMS's lookup does.
 Method* lookup_method(Class& cls, std::string_view name, std::string_view descriptor);
 
-// Whether `cls` declares a signature-polymorphic method of that name (JVMS 2.9.3).
-bool is_signature_polymorphic(const Class& cls, std::string_view name);
+// Among the superinterfaces (JVMS 5.4.3.3), abstract ones included.
+std::vector<Method*> maximally_specific_methods(const Class& cls, const Signature& signature);
+
+// The signature-polymorphic method of that name (JVMS 2.9.3) that `cls` declares or inherits.
+Method* find_signature_polymorphic(const Class& cls, std::string_view name);
 
 }  // namespace hearth

@@ -11,6 +11,8 @@
 #include "heap/access.h"
 #include "heap/global_refs.h"
 #include "runtime/allocation.h"
+#include "runtime/loading/jdk_files.h"
+#include "runtime/native_scope.h"
 
 namespace hearth {
 namespace {
@@ -106,6 +108,15 @@ Result<Ref> new_string(Mutator& m, std::u16string_view text) {
 
 Result<Ref> new_string(Mutator& m, std::string_view text) {
   return is_ascii(text) ? new_latin1_string(m, bytes_of(text)) : new_string(m, to_utf16(text));
+}
+
+Result<Ref> new_platform_string(Mutator& m, const char* text) {
+  if (is_ascii(text)) return new_latin1_string(m, bytes_of(text));
+  auto* const decode = reinterpret_cast<Ref* (*)(JNIEnv*, const char*)>(jdk_function("java", "JNU_NewStringPlatform"));
+  NativeScope scope(m);
+  const Ref* local = scope.run([&](JNIEnv* env) { return decode(env, text); });
+  if (m.pending_exception) return Raised{};
+  return *local;
 }
 
 Result<Ref> intern(Mutator& m, std::string_view text) {

@@ -52,6 +52,16 @@ Class* find_locked(LoaderData& loader, std::string_view name) {
 // agree on such a name.
 bool needs_constraint(std::string_view name) { return !name.starts_with("java/"); }
 
+std::string_view find_constrained_name(std::string_view descriptor, FunctionRef<bool(std::string_view)> matches) {
+  for (size_t start = descriptor.find('L'); start != std::string_view::npos;) {
+    const size_t end = descriptor.find(';', start);
+    const std::string_view name = descriptor.substr(start + 1, end - start - 1);
+    if (needs_constraint(name) && matches(name)) return name;
+    start = descriptor.find('L', end);
+  }
+  return {};
+}
+
 bool add_constraint(LoaderData& one, LoaderData& other, std::string_view name) {
   const LockGuard guard(dictionary_mutex);
   Class* first_class = find_locked(one, name);
@@ -117,13 +127,12 @@ Result<Class*> enter_in_dictionary(Mutator& m, LoaderData& loader, Class& cls, F
 
 std::string_view constrain_loaders(LoaderData& one, LoaderData& other, std::string_view descriptor) {
   if (&one.defining() == &other.defining()) return {};
-  for (size_t start = descriptor.find('L'); start != std::string_view::npos;) {
-    const size_t end = descriptor.find(';', start);
-    const std::string_view name = descriptor.substr(start + 1, end - start - 1);
-    if (needs_constraint(name) && !add_constraint(one.defining(), other.defining(), name)) return name;
-    start = descriptor.find('L', end);
-  }
-  return {};
+  return find_constrained_name(descriptor,
+                               [&](std::string_view name) { return !add_constraint(one.defining(), other.defining(), name); });
+}
+
+bool names_constrained_class(std::string_view descriptor) {
+  return !find_constrained_name(descriptor, [](std::string_view /*name*/) { return true; }).empty();
 }
 
 void drop_constraints_of_dead_loaders() {

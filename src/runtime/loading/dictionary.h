@@ -23,6 +23,9 @@ Result<Class*> enter_in_dictionary(Mutator& m, LoaderData& loader, Class& cls, F
 // which they cannot, or nothing. Never collects.
 std::string_view constrain_loaders(LoaderData& one, LoaderData& other, std::string_view descriptor);
 
+// Whether constrain_loaders could have anything to do.
+bool names_constrained_class(std::string_view descriptor);
+
 // During unloading.
 void drop_constraints_of_dead_loaders();
 

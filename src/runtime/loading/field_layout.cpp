@@ -12,7 +12,7 @@ namespace {
 constexpr uint32_t kContendedPadding = 128;
 constexpr uint32_t kReferenceSize = sizeof(Ref);
 
-struct Request {
+struct Placement {
   int32_t* offset;
   uint32_t size;
   bool is_reference;
@@ -32,18 +32,21 @@ struct Layout {
     return offset;
   }
 
-  // 0 if no gap fits. A gap ends at an aligned offset, so a field placed at its end is aligned.
+  // 0 if no gap fits.
   uint32_t fill_gap(uint32_t size) {
     const auto gap = std::ranges::find_if(
-        gaps, [&](const FieldGap& each) { return each.size >= size && (each.offset + each.size) % size == 0; });
+        gaps, [&](const FieldGap& each) { return align_up(each.offset, size) + size <= each.offset + each.size; });
     if (gap == gaps.end()) return 0;
-    gap->size -= size;
-    const uint32_t offset = gap->offset + gap->size;
-    if (gap->size == 0) gaps.erase(gap);
+    const FieldGap whole = *gap;
+    const uint32_t offset = align_up(whole.offset, size);
+    const uint32_t rest = whole.offset + whole.size - (offset + size);
+    gaps.erase(gap);
+    if (offset != whole.offset) gaps.push_back({whole.offset, offset - whole.offset});
+    if (rest != 0) gaps.push_back({offset + size, rest});
     return offset;
   }
 
-  void place(const Request& request, bool use_gaps) {
+  void place(const Placement& request, bool use_gaps) {
     uint32_t offset = use_gaps ? fill_gap(request.size) : 0;
     if (offset == 0) offset = append(request.size);
     *request.offset = static_cast<int32_t>(offset);
@@ -56,18 +59,18 @@ struct Layout {
     return !runs.empty() && runs.back().offset + runs.back().count * kReferenceSize == offset;
   }
 
-  void place_references(std::span<const Request> requests, bool use_gaps) {
-    for (const Request& request : requests) {
+  void place_references(std::span<const Placement> requests, bool use_gaps) {
+    for (const Placement& request : requests) {
       if (request.is_reference) place(request, use_gaps);
     }
   }
 
   // References go first if that extends the superclass's last run, and otherwise last, for a subclass to extend.
-  void place_all(std::span<const Request> requests) {
+  void place_all(std::span<const Placement> requests) {
     const bool references_first = ends_with_run(end);
     if (references_first) place_references(requests, false);
     for (uint32_t size = 8; size > 0; size /= 2) {
-      for (const Request& request : requests) {
+      for (const Placement& request : requests) {
         if (!request.is_reference && request.size == size) place(request, true);
       }
     }
@@ -80,7 +83,7 @@ struct Layout {
   }
 };
 
-Request request_for(Field& member) {
+Placement request_for(Field& member) {
   const bool is_reference = member.type == BasicType::kReference;
   return {&member.offset, size_of(member.type), is_reference, is_reference};
 }
@@ -106,11 +109,11 @@ void bind_known_fields(const Class& cls, Known id) {
 }  // namespace
 
 void lay_out_instance_fields(Class& cls, std::optional<Known> id) {
-  std::vector<Request> plain;
-  std::vector<Request> contended;
+  std::vector<Placement> plain;
+  std::vector<Placement> contended;
   for (Field& member : cls.fields) {
     if (member.is_static()) continue;
-    Request request = request_for(member);
+    Placement request = request_for(member);
     if (id == Known::kReference && (member.name() == "referent" || member.name() == "discovered")) {
       request.is_traced = false;
     }
@@ -146,7 +149,7 @@ void lay_out_instance_fields(Class& cls, std::optional<Known> id) {
 }
 
 void lay_out_static_fields(Class& cls, std::optional<Known> id) {
-  std::vector<Request> requests;
+  std::vector<Placement> requests;
   for (Field& member : cls.fields) {
     if (member.is_static()) requests.push_back(request_for(member));
   }
