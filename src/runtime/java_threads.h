@@ -12,6 +12,10 @@
 
 namespace hearth {
 
+// The size of an OS stack that leaves that much, or what -Xss says, to Java frames.
+size_t os_stack_size(size_t java_bytes);
+size_t default_os_stack_size();
+
 // Thread::attach, with the JNI function table in place.
 Thread& attach_os_thread();
 inline constinit const void* jni_functions_of_new_threads = nullptr;

@@ -17,7 +17,7 @@ struct ApiHooks {
 // Boots the VM on the calling thread, which is left attached and safe. Returns a JNI status.
 jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api);
 
-// Waits for the other threads that are not daemons, runs the shutdown hooks, detaches, and stops the daemons for good.
+// Waits for the other threads that are not daemons, runs the shutdown hooks, and stops the daemons for good.
 void destroy_vm();
 
 // JVM_Halt: runs the exit actions and ends the process.

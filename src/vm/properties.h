@@ -2,10 +2,15 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "base/options.h"
 
 namespace hearth {
+
+inline constexpr std::string_view kVmName = "Hearth 64-Bit Server VM";
+// As java.vm.info has it.
+const char* execution_mode_name();
 
 // The JDK home that this library belongs to; empty if there is none.
 const std::string& java_home();

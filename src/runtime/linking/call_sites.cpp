@@ -1,5 +1,6 @@
 // Calls that the class library links: it answers with a static method, and an appendix to pass to that.
 #include "classfile/instruction.h"
+#include "model/loader_data.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/linking/pool.h"

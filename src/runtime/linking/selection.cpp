@@ -46,7 +46,6 @@ Method* cached_selection(const Class& receiver, const Method& selector) {
   return nullptr;
 }
 
-// A table is less than half full, so even its first half, to which a racing reader may be confined, has a free entry.
 void cache_selection(Class& receiver, Method& selector, Method& target) {
   const LockGuard guard(selection_mutex);
   if (cached_selection(receiver, selector) != nullptr) return;

@@ -67,11 +67,9 @@ Known error_class_of(ParseErrorKind kind) {
 }
 
 Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size) {
-  const size_t limit = std::min(options().max_metaspace_size, kMetadataSpaceSize - kMetadataHeadroom);
-  const auto fits = [&] { return metadata_bytes_used() + 2 * class_file_size <= limit; };
-  note_metadata_growth(m);
+  const auto fits = [&] { return metadata_bytes_used() + 2 * class_file_size <= kMetadataSpaceSize - kMetadataHeadroom; };
   if (!fits()) collect_all(m, GcCause::kMetadata);
-  if (!fits()) return raise_out_of_memory(m, kMetaspace);
+  if (!fits() || !note_metadata_growth(m)) return raise_out_of_memory(m, kMetaspace);
   return {};
 }
 

@@ -1,0 +1,44 @@
+#include "runtime/deadlocks.h"
+
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+
+#include "model/known.h"
+#include "runtime/monitors.h"
+
+namespace hearth {
+
+AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread) {
+  if (thread.java_thread.is_null()) return {};
+  const auto status = static_cast<ThreadStatus>(get(thread.java_thread, field::Thread_threadStatus));
+  if (status == ThreadStatus::kBlocked && thread.awaited_monitor) {
+    const auto owner = std::ranges::find_if(world.threads(),
+                                            [&](const Thread* each) { return holds_monitor(*each, thread.awaited_monitor); });
+    return {thread.awaited_monitor, true, owner != world.threads().end() ? *owner : nullptr};
+  }
+  if (status != ThreadStatus::kParked && status != ThreadStatus::kTimedParked) return {};
+  const Ref blocker = get(thread.java_thread, field::Thread_parkBlocker);
+  const Class* ownable = known(Known::kAbstractOwnableSynchronizer);
+  if (blocker.is_null() || ownable == nullptr || !blocker.cls().is_subtype_of(*ownable)) return {.lock = blocker};
+  const Ref owner = get(blocker, field::AbstractOwnableSynchronizer_exclusiveOwnerThread);
+  return {blocker, false, owner ? reinterpret_cast<Thread*>(get(owner, field::Thread_eetop)) : nullptr};
+}
+
+std::vector<std::vector<Thread*>> find_deadlocks(const StoppedWorld& world, bool include_synchronizers) {
+  std::vector<std::vector<Thread*>> cycles;
+  tsl::robin_map<const Thread*, const Thread*> first_reached_from;
+  for (Thread* start : world.threads()) {
+    std::vector<Thread*> path;
+    Thread* thread = start;
+    while (thread != nullptr && first_reached_from.emplace(thread, start).second) {
+      path.push_back(thread);
+      const AwaitedLock awaited = awaited_lock(world, *thread);
+      thread = awaited.is_monitor || include_synchronizers ? awaited.owner : nullptr;
+    }
+    if (const auto entry = std::ranges::find(path, thread); entry != path.end()) cycles.emplace_back(entry, path.end());
+  }
+  return cycles;
+}
+
+}  // namespace hearth

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "thread/safepoint.h"
+#include "thread/thread.h"
+
+namespace hearth {
+
+// What a thread cannot go on without.
+struct AwaitedLock {
+  Ref lock;                 // A monitor that it is blocked on, or the synchronizer that it is parked on; or null.
+  bool is_monitor = false;
+  Thread* owner = nullptr;  // Null if no live thread has it.
+};
+AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread);
+
+// Each cycle of threads in which one waits for the next one's lock.
+std::vector<std::vector<Thread*>> find_deadlocks(const StoppedWorld& world, bool include_synchronizers);
+
+}  // namespace hearth

@@ -1,0 +1,116 @@
+#include <unistd.h>
+
+#include <atomic>
+
+#include "base/files.h"
+#include "base/flags.h"
+#include "base/option_parser.h"
+#include "base/os.h"
+#include "heap/access.h"
+#include "heap/heap.h"
+#include "observe/observers.h"
+#include "runtime/class_loading.h"
+#include "runtime/exceptions.h"
+#include "runtime/java_threads.h"
+#include "runtime/loading/definition.h"
+#include "runtime/loading/jdk_files.h"
+#include "runtime/stack_trace.h"
+#include "runtime/strings.h"
+#include "runtime/upcalls.h"
+#include "tiering/execution.h"
+#include "vm/lifecycle.h"
+#include "vm/properties.h"
+#include "vm/signals.h"
+
+namespace hearth {
+namespace {
+
+constexpr std::string_view kFailureHeading = "Error occurred during initialization of VM\n";
+
+constinit std::atomic<int64_t> start_millis = 0;
+constinit std::atomic<int64_t> ready_millis = 0;
+
+[[noreturn]] void refuse_to_start(std::string_view reason) {
+  write_fully(STDERR_FILENO, fmt::format("{}{}\n", kFailureHeading, reason));
+  _exit(1);
+}
+
+// Without Java's help, since its streams may not exist yet.
+std::string describe_throwable(Ref throwable) {
+  constexpr int kMaxCauses = 8;
+  std::string text;
+  for (int i = 0; throwable && i < kMaxCauses; ++i) {
+    const Ref message = get(throwable, field::Throwable_detailMessage);
+    text += fmt::format("{}{}{}\n", i == 0 ? "" : "Caused by: ", throwable.cls().external_name(),
+                        message ? ": " + text_of(message) : "");
+    for (const TraceFrame& frame : frames_of_throwable(throwable)) {
+      text += fmt::format("\tat {}\n", describe_frame(*frame.method, frame.bci));
+    }
+    const Ref cause = get(throwable, field::Throwable_cause);
+    throwable = cause != throwable ? cause : Ref();
+  }
+  return text;
+}
+
+// Its initializer stores zeros, which Unsafe must not yet have read.
+Result<void> set_unsafe_constants(Mutator& m) {
+  const Ref statics = TRY(initialize_known(m, Known::kUnsafeConstants))->mirror;
+  set(statics, field::UnsafeConstants_ADDRESS_SIZE0, sizeof(void*));
+  set(statics, field::UnsafeConstants_PAGE_SIZE, kPageSize);
+  set(statics, field::UnsafeConstants_UNALIGNED_ACCESS, true);
+  return {};
+}
+
+Result<void> boot_class_library(Mutator& m) {
+  static constinit KnownMethod phase1{Known::kSystem, "initPhase1", "()V"};
+  static constinit KnownMethod phase2{Known::kSystem, "initPhase2", "(ZZ)I"};
+  static constinit KnownMethod phase3{Known::kSystem, "initPhase3", "()V"};
+  TRY(bootstrap_classes(m));
+  for (const Known id : {Known::kString, Known::kSystem, Known::kClass, Known::kThreadGroup}) TRY(initialize_known(m, id));
+  TRY(create_initial_thread(m));
+  TRY(initialize_known(m, Known::kModule));
+  TRY(set_unsafe_constants(m));
+  // The first registers secrets that the second needs; the second starts the reference threads.
+  for (const Known id : {Known::kReflectedMethod, Known::kFinalizer}) TRY(initialize_known(m, id));
+  TRY(prepare_exceptions(m));
+  TRY(upcall(m, phase1));
+  TRY(start_signal_dispatcher(m));
+  // It has printed why.
+  if (TRY(upcall<int32_t>(m, phase2, false, false)) != 0) halt_vm(m, 1);
+  return upcall(m, phase3);
+}
+
+}  // namespace
+
+jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
+  start_millis = wall_clock_millis() - uptime_nanos() / 1'000'000;
+  if (!parse_options(arguments)) return JNI_EINVAL;
+  if (!options().agents.empty()) {
+    const Options::Agent& agent = options().agents.front();
+    refuse_to_start(fmt::format("Hearth does not implement agents yet, so it cannot load {}{}{}", agent.library,
+                                agent.arguments.empty() ? "" : "=", agent.arguments));
+  }
+  if (java_home().empty()) refuse_to_start("There is no lib/modules in the JDK home of this libjvm.so or of its launcher");
+  if (const std::string problem = open_jdk_files(java_home()); !problem.empty()) refuse_to_start(problem);
+  install_signal_handlers();
+  if (!initialize_heap() || !start_execution()) return JNI_ENOMEM;
+  write_fully(STDOUT_FILENO, requested_flag_listings());
+  if (!start_observers(heap_end_address())) return JNI_ERR;
+  at_vm_exit(&stop_observers);
+  start_compilers();
+  api.install_native_binder();
+  jni_functions_of_new_threads = api.jni_functions;
+
+  const InVm vm(attach_os_thread());
+  if (!boot_class_library(vm.mutator()).ok()) {
+    write_fully(STDOUT_FILENO, fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
+    halt_vm(vm.mutator(), 1);
+  }
+  ready_millis = wall_clock_millis();
+  return JNI_OK;
+}
+
+int64_t vm_start_millis() { return start_millis; }
+int64_t vm_ready_millis() { return ready_millis; }
+
+}  // namespace hearth
