@@ -43,7 +43,9 @@ Member* find_member(std::span<Member> members, const uint16_t* table, uint32_t h
 }
 
 auto has_signature(const Signature& signature) {
-  return [&](const auto& member) { return member.name() == signature.name && member.descriptor() == signature.descriptor; };
+  return [&](const auto& member) {
+    return member.name() == signature.name && member.descriptor() == signature.descriptor;
+  };
 }
 
 }  // namespace

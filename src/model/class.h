@@ -172,7 +172,7 @@ struct Class {
   LowPtr<Class> previous_sibling;
   LowPtr<Class> implementor;  // Of an interface: null if it has none, and itself if it has several.
   LowPtr<MethodAlias> aliases;
-  Ref initialization_error;   // A root, once the class is erroneous.
+  Ref initialization_error;  // A root, once the class is erroneous.
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
   bool is_interface() const { return has(kInterface); }
@@ -190,7 +190,7 @@ struct Class {
   std::span<LowPtr<Method>> vtable() { return {reinterpret_cast<LowPtr<Method>*>(this + 1), vtable_length}; }
   std::string external_name() const;  // As Class.getName.
 
-  std::string descriptor() const;     // "La/B;", "[I" or "I".
+  std::string descriptor() const;  // "La/B;", "[I" or "I".
   // Of an array, its innermost element class; otherwise the class itself.
   const Class& bottom() const { return is_array() ? component->bottom() : *this; }
 

@@ -50,9 +50,9 @@ class LoaderData {
   bool is_permanent() const { return permanent_; }
   Handle loader_object() { return Handle(&defining().object); }
 
-  Ref object;                        // The ClassLoader, as one of the roots; null for the boot loader.
-  LoaderTables* tables = nullptr;    // Owned by the runtime.
-  std::atomic<bool> marked = false;  // Owned by the collector.
+  Ref object;                                  // The ClassLoader, as one of the roots; null for the boot loader.
+  LoaderTables* tables = nullptr;              // Owned by the runtime.
+  std::atomic<bool> marked = false;            // Owned by the collector.
   std::atomic<uint32_t> defining_classes = 0;  // While positive it is live, and one of its classes may lack a mirror.
   Mutex mutex{Rank::kLoader};
 

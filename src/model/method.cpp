@@ -71,7 +71,9 @@ std::string_view Method::descriptor() const {
   return info != nullptr ? version->file.descriptor(*info) : name_text.get() + std::strlen(name_text) + 1;
 }
 
-std::string Method::external_name() const { return external_method_name(holder->external_name(), name(), descriptor()); }
+std::string Method::external_name() const {
+  return external_method_name(holder->external_name(), name(), descriptor());
+}
 
 uint32_t Method::code_length() const { return info != nullptr ? info->code_length : 0; }
 

@@ -41,10 +41,10 @@ struct MethodState {
 // One version of a method. Generated code reads the fields.
 struct Method {
   enum Flag : uint16_t {
-    kPlainShape = 1,         // No long or double, and all arguments are in registers.
-    kUsesMonitors = 2,       // Synchronized, or has run monitorenter. Set atomically.
-    kCallerSensitive = 4,    // The VM annotations, where the class may use them.
-    kHidden = 8,             // Also every method of a hidden class.
+    kPlainShape = 1,       // No long or double, and all arguments are in registers.
+    kUsesMonitors = 2,     // Synchronized, or has run monitorenter. Set atomically.
+    kCallerSensitive = 4,  // The VM annotations, where the class may use them.
+    kHidden = 8,           // Also every method of a hidden class.
     kLambdaForm = 16,
     kForceInline = 32,
     kDontInline = 64,

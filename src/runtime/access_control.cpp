@@ -80,9 +80,10 @@ std::string module_access_problem(const Class& accessor, const Class& target) {
   if (!is_public(element)) return {};
   const std::string from = name_or_identity(module_of(accessor));
   const std::string to = name_or_identity(module_of(element));
-  const std::string reason = reads(module_of(accessor), module_of(element))
-                                 ? fmt::format("{} does not export {} to {}", to, external_name(element.package->name), from)
-                                 : fmt::format("{} does not read {}", from, to);
+  const std::string reason =
+      reads(module_of(accessor), module_of(element))
+          ? fmt::format("{} does not export {} to {}", to, external_name(element.package->name), from)
+          : fmt::format("{} does not read {}", from, to);
   return fmt::format("class {} (in {}) cannot access class {} (in {}) because {}", accessor.external_name(), from,
                      element.external_name(), to, reason);
 }

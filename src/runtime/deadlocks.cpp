@@ -13,8 +13,8 @@ AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread) {
   if (thread.java_thread.is_null()) return {};
   const auto status = static_cast<ThreadStatus>(get(thread.java_thread, field::Thread_threadStatus));
   if (status == ThreadStatus::kBlocked && thread.awaited_monitor) {
-    const auto owner = std::ranges::find_if(world.threads(),
-                                            [&](const Thread* each) { return holds_monitor(*each, thread.awaited_monitor); });
+    const auto owner = std::ranges::find_if(
+        world.threads(), [&](const Thread* each) { return holds_monitor(*each, thread.awaited_monitor); });
     return {thread.awaited_monitor, true, owner != world.threads().end() ? *owner : nullptr};
   }
   if (status != ThreadStatus::kParked && status != ThreadStatus::kTimedParked) return {};

@@ -9,7 +9,7 @@ namespace hearth {
 
 // What a thread cannot go on without.
 struct AwaitedLock {
-  Ref lock;                 // A monitor that it is blocked on, or the synchronizer that it is parked on; or null.
+  Ref lock;  // A monitor that it is blocked on, or the synchronizer that it is parked on; or null.
   bool is_monitor = false;
   Thread* owner = nullptr;  // Null if no live thread has it.
 };

@@ -50,7 +50,9 @@ Result<Ref> new_known_throwable(Mutator& m, Known type, std::optional<std::strin
   return new_throwable(m, *TRY(load_known(m, type)), text, cause);
 }
 
-Raised raise_result(Mutator& m, const Result<Ref>& throwable) { return throwable.ok() ? raise(m, throwable.value()) : Raised{}; }
+Raised raise_result(Mutator& m, const Result<Ref>& throwable) {
+  return throwable.ok() ? raise(m, throwable.value()) : Raised{};
+}
 
 // No constructor runs, so the error takes no cause and no suppressed exceptions, and is safe to share.
 Result<Ref> new_bare_out_of_memory_error(Mutator& m, std::string_view what) {
@@ -78,7 +80,8 @@ Result<Ref> new_throwable(Mutator& m, Class& cls, Handle message, Handle cause) 
   Method* constructor = message.is_null() ? cls.find_declared_method("<init>", "()V") : nullptr;
   if (constructor == nullptr) constructor = cls.find_declared_method("<init>", "(Ljava/lang/String;)V");
   if (constructor == nullptr) {
-    return raise(m, Known::kNoSuchMethodError, "{}: method 'void <init>(java.lang.String)' not found", cls.external_name());
+    return raise(m, Known::kNoSuchMethodError, "{}: method 'void <init>(java.lang.String)' not found",
+                 cls.external_name());
   }
   const Rooted throwable(m, TRY(allocate_instance(m, cls)));
   TRY(constructor->argument_count == 1 ? call(m, *constructor, throwable) : call(m, *constructor, throwable, message));
@@ -94,7 +97,8 @@ Raised raise_formatted(Mutator& m, Known type, fmt::string_view format, fmt::for
 }
 
 Raised raise_with_cause(Mutator& m, Known type, std::string_view message, Handle cause) {
-  return raise_result(m, new_known_throwable(m, type, message.data() != nullptr ? std::optional(message) : std::nullopt, cause));
+  return raise_result(
+      m, new_known_throwable(m, type, message.data() != nullptr ? std::optional(message) : std::nullopt, cause));
 }
 
 bool is_pending(const Thread& thread, Known type) {

@@ -60,7 +60,8 @@ void become(Mutator& m, Ref thread) {
 
 // Thread's constructor takes its defaults from the current thread, which here is the one being made.
 Result<void> construct_own_thread(Mutator& m, std::string_view name, Handle group, bool daemon) {
-  static constinit KnownMethod unnamed_constructor{Known::kThread, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"};
+  static constinit KnownMethod unnamed_constructor{Known::kThread, "<init>",
+                                                   "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"};
   const Rooted thread(m, TRY(allocate_known(m, Known::kThread)));
   set(*thread, field::Thread_priority, kNormalPriority);
   const Rooted text(m, name.empty() ? Ref() : TRY(new_string(m, name)));
@@ -126,7 +127,8 @@ Result<void> launch_thread(Mutator& m, Handle thread, void (*body)(Mutator&)) {
   }
   pthread_attr_destroy(&attributes);
   if (error == 0) return {};
-  return raise_out_of_memory(m, "unable to create native thread: possibly out of memory or process/resource limits reached");
+  return raise_out_of_memory(
+      m, "unable to create native thread: possibly out of memory or process/resource limits reached");
 }
 
 void report_uncaught_exception(Mutator& m) {

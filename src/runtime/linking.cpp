@@ -43,8 +43,9 @@ uint32_t permissions_for(const Field& member, const Method& method) {
 }
 
 Raised raise_final_update(Mutator& m, const Field& member, const Method& method) {
-  const std::string update = fmt::format("Update to {}static final field {}.{} attempted from a different",
-                                         member.is_static() ? "" : "non-", member.holder->external_name(), member.name());
+  const std::string update =
+      fmt::format("Update to {}static final field {}.{} attempted from a different", member.is_static() ? "" : "non-",
+                  member.holder->external_name(), member.name());
   if (member.holder != method.holder) {
     return raise(m, Known::kIllegalAccessError, "{} class ({}) than the field's declaring class", update,
                  method.holder->external_name());
@@ -93,10 +94,12 @@ Result<PoolEntry> link_invocation(Mutator& m, Method& method, Bytecode op, uint1
   const ReferenceKind kind = kind_of_invocation(op);
   Class& referenced = *TRY(resolve_class(m, version, holder, member.class_index));
   if (kind == ReferenceKind::kInvokeVirtual && referenced.is_interface()) {
-    return raise(m, Known::kIncompatibleClassChangeError, "Found interface {}, but class was expected", referenced.external_name());
+    return raise(m, Known::kIncompatibleClassChangeError, "Found interface {}, but class was expected",
+                 referenced.external_name());
   }
   if (kind == ReferenceKind::kInvokeInterface && !referenced.is_interface()) {
-    return raise(m, Known::kIncompatibleClassChangeError, "Found class {}, but interface was expected", referenced.external_name());
+    return raise(m, Known::kIncompatibleClassChangeError, "Found class {}, but interface was expected",
+                 referenced.external_name());
   }
   Method& resolved = *TRY(resolve_method(m, version, holder, index));
   TRY(check_invocation(m, kind, referenced, resolved));
@@ -107,7 +110,8 @@ Result<PoolEntry> link_invocation(Mutator& m, Method& method, Bytecode op, uint1
     entry = {low_address(&resolved), PoolEntry::kInvokeStatic};
     if (!resolved.holder->is_initialized()) return entry;
   } else if (resolved.is_native() && find_signature_polymorphic(referenced, member.name) == &resolved) {
-    if (kind != ReferenceKind::kInvokeVirtual) return raise(m, Known::kLinkageError, "'{}' needs invokevirtual", resolved.external_name());
+    if (kind != ReferenceKind::kInvokeVirtual)
+      return raise(m, Known::kLinkageError, "'{}' needs invokevirtual", resolved.external_name());
     return link_polymorphic_call(m, version, holder, index, resolved);
   } else if (kind == ReferenceKind::kInvokeSpecial) {
     entry = {low_address(TRY(select_special(m, &holder, referenced, resolved))), PoolEntry::kInvokeSpecial};

@@ -46,7 +46,8 @@ Method* lookup_method(Class& cls, std::string_view name, std::string_view descri
     Method* method = each->find_declared_method(signature);
     if (method == nullptr) continue;
     // An interface has only the public instance methods of Object.
-    if (each == &cls || !cls.is_interface() || (method->is_public() && !method->is_static() && name[0] != '<')) return method;
+    if (each == &cls || !cls.is_interface() || (method->is_public() && !method->is_static() && name[0] != '<'))
+      return method;
   }
   const std::vector<Method*> inherited = maximally_specific_methods(cls, signature);
   if (inherited.empty()) return nullptr;

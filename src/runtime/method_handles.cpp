@@ -129,8 +129,9 @@ Result<bool> resolve_member_name(Mutator& m, Handle member_name, Class* caller, 
   const std::string descriptor = descriptor_of_type(type);
   Class& named = class_of_mirror(*owner);
   Class& referenced = named.is_array() ? *known(Known::kObject) : named;
-  const MemberQuery query{referenced, name, descriptor, caller, !is_field,
-                          lookup_mode == kTrustedMode || (lookup_mode & kUnconditionalMode) == 0};
+  const MemberQuery query{referenced, name,
+                          descriptor, caller,
+                          !is_field,  lookup_mode == kTrustedMode || (lookup_mode & kUnconditionalMode) == 0};
 
   const bool is_well_formed = is_field ? is_valid_field_descriptor(descriptor) : descriptor.starts_with('(');
   if (!is_well_formed || name == "<clinit>" || (name == "<init>") != ((flags & member_flag::kConstructor) != 0)) {
@@ -180,7 +181,8 @@ Method* method_handle_primitive(std::string_view name, std::string_view descript
   const LockGuard guard(primitives_mutex);
   if (const auto found = primitives->find(key); found != primitives->end()) return found->second;
   const uint16_t access = kAccFinal | kAccNative | kAccSynthetic | (flag != Method::kInvokeBasic ? kAccStatic : 0);
-  Method& method = new_vm_method(*known(Known::kMethodHandle), name, std::string_view(key).substr(name.size() + 1), access);
+  Method& method =
+      new_vm_method(*known(Known::kMethodHandle), name, std::string_view(key).substr(name.size() + 1), access);
   method.flags |= flag;
   primitives->emplace(std::string_view(method.name_text, key.size()), &method);
   return &method;

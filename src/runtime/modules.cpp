@@ -220,7 +220,8 @@ Result<void> add_module_exports_to_all(Mutator& m, Handle from, Handle package) 
 }
 
 Result<void> add_module_exports_to_all_unnamed(Mutator& m, Handle from, Handle package) {
-  if (Package* exported = TRY(package_to_export(m, from, package))) store_release(exported->exported_to_all_unnamed, true);
+  if (Package* exported = TRY(package_to_export(m, from, package)))
+    store_release(exported->exported_to_all_unnamed, true);
   return {};
 }
 

@@ -44,7 +44,8 @@ class InternTable {
     for (size_t at = hash & mask(); entries_[at].root != nullptr; at = (at + 1) & mask()) {
       if (entries_[at].hash != hash) continue;
       const Ref string = *entries_[at].root;
-      if (string && get(string, field::String_coder) == coder && std::ranges::equal(latin1_of(string), bytes)) return string;
+      if (string && get(string, field::String_coder) == coder && std::ranges::equal(latin1_of(string), bytes))
+        return string;
     }
     return {};
   }
@@ -103,7 +104,8 @@ Result<Ref> new_string(Mutator& m, std::u16string_view text) {
   if (all_bits <= UINT8_MAX) {
     return new_string_of_size(m, text.size(), kLatin1, [&](uint8_t* out) { std::ranges::copy(text, out); });
   }
-  return new_string_of_size(m, 2 * text.size(), kUtf16, [&](uint8_t* out) { std::memcpy(out, text.data(), 2 * text.size()); });
+  return new_string_of_size(m, 2 * text.size(), kUtf16,
+                            [&](uint8_t* out) { std::memcpy(out, text.data(), 2 * text.size()); });
 }
 
 Result<Ref> new_string(Mutator& m, std::string_view text) {

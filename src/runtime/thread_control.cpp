@@ -16,7 +16,9 @@ constexpr int64_t kNanosPerMilli = 1'000'000;
 // Over a century, and far from overflow.
 constexpr int64_t kLongestWait = INT64_MAX / 2;
 
-std::atomic_ref<bool> interrupt_flag(Ref thread) { return std::atomic_ref(thread.field<bool>(field::Thread_interrupted.offset)); }
+std::atomic_ref<bool> interrupt_flag(Ref thread) {
+  return std::atomic_ref(thread.field<bool>(field::Thread_interrupted.offset));
+}
 
 int64_t millis_to_nanos(int64_t millis) { return std::min(millis, kLongestWait / kNanosPerMilli) * kNanosPerMilli; }
 

@@ -47,7 +47,8 @@ std::string describe_code(const uint8_t* pc) {
   Dl_info found{};
   if (dladdr(pc, &found) == 0) return "unknown code";
   std::string text = fmt::format("{}+{:#x}", found.dli_fname, address_of(pc) - address_of(found.dli_fbase));
-  if (found.dli_sname != nullptr) text += fmt::format(" {}+{:#x}", found.dli_sname, address_of(pc) - address_of(found.dli_saddr));
+  if (found.dli_sname != nullptr)
+    text += fmt::format(" {}+{:#x}", found.dli_sname, address_of(pc) - address_of(found.dli_saddr));
   return text;
 }
 
@@ -93,7 +94,8 @@ std::string open_report() {
   if (const size_t at = chosen.find("%p"); at != std::string::npos) chosen.replace(at, 2, pid);
   for (const std::string& path : {chosen, name, "/tmp/" + name}) {
     // Only a name that the user chose may replace a file.
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (path == chosen ? O_TRUNC : O_EXCL), 0600);
+    const int descriptor =
+        open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (path == chosen ? O_TRUNC : O_EXCL), 0600);
     if (descriptor < 0) continue;
     report_file = descriptor;
     return path;
@@ -113,9 +115,9 @@ void report_crash_and_die(int signal, const siginfo_t& info, const ucontext_t& c
   alarm(kSecondsToReport);
   if (sigsetjmp(after_section, 1) == 0) {  // NOLINT(cert-err52-cpp)
     const auto* pc = reinterpret_cast<const uint8_t*>(context.uc_mcontext.gregs[REG_RIP]);
-    const std::string summary =
-        fmt::format("# {} {} has crashed: SIG{} at {}, address {:#x}, pid {}, tid {}\n", kVmName, hearth_version(),
-                    sigabbrev_np(signal), describe_code(pc), info.si_code > 0 ? address_of(info.si_addr) : 0, getpid(), gettid());
+    const std::string summary = fmt::format("# {} {} has crashed: SIG{} at {}, address {:#x}, pid {}, tid {}\n",
+                                            kVmName, hearth_version(), sigabbrev_np(signal), describe_code(pc),
+                                            info.si_code > 0 ? address_of(info.si_addr) : 0, getpid(), gettid());
     const std::string path = open_report();
     if (!path.empty()) write_fully(STDERR_FILENO, fmt::format("{}# The report is in {}\n", summary, path));
     write_fully(report_file, summary);

@@ -48,14 +48,15 @@ std::vector<Options::Property> gather_properties() {
       {"jdk.debug", "release"},
   };
   const auto fixed_count = std::ssize(properties);
-  properties.insert(properties.end(),
-                    {{"java.vm.info", execution_mode_name()},
-                     {"java.home", java_home()},
-                     {"sun.boot.library.path", java_home() + "/lib"},
-                     {"java.library.path", library_path != nullptr ? fmt::format("{}:{}", library_path, kSystemLibraryPath)
-                                                                   : std::string(kSystemLibraryPath)},
-                     {"java.class.path", ""}});
-  if (options().execution_mode != ExecutionMode::kInterpreted) properties.push_back({"sun.management.compiler", "Hearth JIT"});
+  properties.insert(properties.end(), {{"java.vm.info", execution_mode_name()},
+                                       {"java.home", java_home()},
+                                       {"sun.boot.library.path", java_home() + "/lib"},
+                                       {"java.library.path",
+                                        library_path != nullptr ? fmt::format("{}:{}", library_path, kSystemLibraryPath)
+                                                                : std::string(kSystemLibraryPath)},
+                                       {"java.class.path", ""}});
+  if (options().execution_mode != ExecutionMode::kInterpreted)
+    properties.push_back({"sun.management.compiler", "Hearth JIT"});
   const auto own_count = std::ssize(properties);
 
   for (const Options::Property& given : options().properties) {

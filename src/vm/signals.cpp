@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -29,13 +30,17 @@ std::array<struct sigaction, kFatalSignals.size()> earlier_actions;
 std::array<std::atomic<uint32_t>, NSIG> pending;
 std::atomic<uint32_t> arrivals;
 
-bool is_function(const struct sigaction& action) { return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN; }
+bool is_function(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
 
 void on_fatal_signal(int signal, siginfo_t* info, void* raw_context) {
   auto& context = *static_cast<ucontext_t*>(raw_context);
   const bool is_fault = info->si_code > 0;
   if (is_fault && signal == SIGSEGV && redirect_null_access(address_of(info->si_addr), context)) return;
-  if (is_fault && signal == SIGBUS && recover_from_bus_error != nullptr && recover_from_bus_error(info->si_addr, context)) return;
+  if (is_fault && signal == SIGBUS && recover_from_bus_error != nullptr &&
+      recover_from_bus_error(info->si_addr, context))
+    return;
   // The program that embeds the VM may use faults of its own.
   const struct sigaction& earlier = earlier_actions[std::ranges::find(kFatalSignals, signal) - kFatalSignals.begin()];
   if (!is_function(earlier)) report_crash_and_die(signal, *info, context);
@@ -83,8 +88,9 @@ void dispatch(Mutator& m, int signal) {
     const Blocked blocked(m);
     write_fully(STDOUT_FILENO, dump);
   } else if (!upcall(m, method, signal).ok()) {
-    write_fully(STDERR_FILENO, fmt::format("Hearth: {} was thrown while signal {} was being dispatched to its handler\n",
-                                           m.take_exception().cls().external_name(), signal));
+    write_fully(STDERR_FILENO,
+                fmt::format("Hearth: {} was thrown while signal {} was being dispatched to its handler\n",
+                            m.take_exception().cls().external_name(), signal));
   }
 }
 
@@ -123,7 +129,9 @@ void install_signal_handlers() {
   pthread_sigmask(SIG_UNBLOCK, &needed, nullptr);
 }
 
-Result<void> start_signal_dispatcher(Mutator& m) { return start_service_thread(m, "Signal Dispatcher", &run_dispatcher); }
+Result<void> start_signal_dispatcher(Mutator& m) {
+  return start_service_thread(m, "Signal Dispatcher", &run_dispatcher);
+}
 
 int find_signal(std::string_view name) {
   consume_prefix(name, "SIG");
@@ -138,10 +146,11 @@ int find_signal(std::string_view name) {
 
 void* register_signal(int signal, void* handler) {
   const bool is_used_by_vm = signal == SIGSEGV || signal == SIGILL || signal == SIGFPE || signal == SIGQUIT;
-  if (is_used_by_vm || (is_shutdown_signal(signal) && options().reduce_signal_usage)) return reinterpret_cast<void*>(kRefused);
+  if (is_used_by_vm || (is_shutdown_signal(signal) && options().reduce_signal_usage))
+    return reinterpret_cast<void*>(kRefused);
   if (is_left_alone(signal)) return reinterpret_cast<void*>(SIG_IGN);
-  const sighandler_t earlier =
-      set_handler(signal, address_of(handler) == kJavaHandler ? &queue_for_dispatcher : reinterpret_cast<sighandler_t>(handler));
+  const sighandler_t earlier = set_handler(
+      signal, address_of(handler) == kJavaHandler ? &queue_for_dispatcher : reinterpret_cast<sighandler_t>(handler));
   return earlier == &queue_for_dispatcher ? reinterpret_cast<void*>(kJavaHandler) : reinterpret_cast<void*>(earlier);
 }
 

@@ -66,7 +66,8 @@ Result<void> boot_class_library(Mutator& m) {
   static constinit KnownMethod phase2{Known::kSystem, "initPhase2", "(ZZ)I"};
   static constinit KnownMethod phase3{Known::kSystem, "initPhase3", "()V"};
   TRY(bootstrap_classes(m));
-  for (const Known id : {Known::kString, Known::kSystem, Known::kClass, Known::kThreadGroup}) TRY(initialize_known(m, id));
+  for (const Known id : {Known::kString, Known::kSystem, Known::kClass, Known::kThreadGroup})
+    TRY(initialize_known(m, id));
   TRY(create_initial_thread(m));
   TRY(initialize_known(m, Known::kModule));
   TRY(set_unsafe_constants(m));
@@ -90,7 +91,8 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
     refuse_to_start(fmt::format("Hearth does not implement agents yet, so it cannot load {}{}{}", agent.library,
                                 agent.arguments.empty() ? "" : "=", agent.arguments));
   }
-  if (java_home().empty()) refuse_to_start("There is no lib/modules in the JDK home of this libjvm.so or of its launcher");
+  if (java_home().empty())
+    refuse_to_start("There is no lib/modules in the JDK home of this libjvm.so or of its launcher");
   if (const std::string problem = open_jdk_files(java_home()); !problem.empty()) refuse_to_start(problem);
   install_signal_handlers();
   if (!initialize_heap() || !start_execution()) return JNI_ENOMEM;
@@ -103,7 +105,8 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
 
   const InVm vm(attach_os_thread());
   if (!boot_class_library(vm.mutator()).ok()) {
-    write_fully(STDOUT_FILENO, fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
+    write_fully(STDOUT_FILENO,
+                fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
     halt_vm(vm.mutator(), 1);
   }
   ready_millis = wall_clock_millis();

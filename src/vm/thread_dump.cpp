@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/os.h"
 #include "base/version.h"
+#include "model/known.h"
 #include "runtime/deadlocks.h"
 #include "runtime/java_threads.h"
 #include "runtime/stack_trace.h"
@@ -33,14 +34,16 @@ StatusWords words_for(ThreadStatus status) {
 }
 
 std::string describe_lock(Ref object) {
-  const std::string subject = object.cls().kind == ClassKind::kMirror ? " for " + class_of_mirror(object).external_name() : "";
+  const std::string subject =
+      object.cls().kind == ClassKind::kMirror ? " for " + class_of_mirror(object).external_name() : "";
   return fmt::format("<{:#018x}> (a {}{})", object.address(), object.cls().external_name(), subject);
 }
 
 std::string describe_wait(const StoppedWorld& world, const Thread& thread) {
   const AwaitedLock awaited = awaited_lock(world, thread);
   if (awaited.lock) {
-    return fmt::format("\t- {} {}\n", awaited.is_monitor ? "waiting to lock" : "parking to wait for ", describe_lock(awaited.lock));
+    return fmt::format("\t- {} {}\n", awaited.is_monitor ? "waiting to lock" : "parking to wait for ",
+                       describe_lock(awaited.lock));
   }
   return thread.awaited_monitor ? fmt::format("\t- waiting on {}\n", describe_lock(thread.awaited_monitor)) : "";
 }
@@ -68,8 +71,8 @@ std::string describe_thread(const StoppedWorld& world, const Thread& thread) {
       "   java.lang.Thread.State: {}\n{}\n",
       name_of_thread(thread), get(object, field::Thread_tid), get(object, field::Thread_daemon) ? "daemon " : "",
       get(object, field::Thread_priority), static_cast<double>(thread_cpu_nanos(thread.pthread)) / 1e6,
-      static_cast<double>(monotonic_nanos() - thread.start_nanos) / 1e9, address_of(&thread), thread.os_id, words.activity,
-      align_down(address_of(thread.exit_frame), kPageSize), words.state, describe_stack(world, thread));
+      static_cast<double>(monotonic_nanos() - thread.start_nanos) / 1e9, address_of(&thread), thread.os_id,
+      words.activity, align_down(address_of(thread.exit_frame), kPageSize), words.state, describe_stack(world, thread));
 }
 
 std::string describe_deadlock(const StoppedWorld& world, std::span<Thread* const> cycle) {
@@ -85,7 +88,8 @@ std::string describe_deadlock(const StoppedWorld& world, std::span<Thread* const
                         name_of_thread(*awaited.owner));
   }
   text += "Java stack information for the threads listed above:\n===================================================\n";
-  for (const Thread* thread : cycle) text += fmt::format("\"{}\":\n{}", name_of_thread(*thread), describe_stack(world, *thread));
+  for (const Thread* thread : cycle)
+    text += fmt::format("\"{}\":\n{}", name_of_thread(*thread), describe_stack(world, *thread));
   return text;
 }
 
@@ -99,7 +103,8 @@ std::string local_time() {
 }  // namespace
 
 std::string thread_dump(Mutator& m) {
-  std::string text = fmt::format("{}\nFull thread dump {} ({} {}):\n\n", local_time(), kVmName, hearth_version(), execution_mode_name());
+  std::string text = fmt::format("{}\nFull thread dump {} ({} {}):\n\n", local_time(), kVmName, hearth_version(),
+                                 execution_mode_name());
   const StoppedWorld world(m);
   for (const Thread* thread : world.threads()) {
     if (thread->java_thread) text += describe_thread(world, *thread);

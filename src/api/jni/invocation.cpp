@@ -1,6 +1,8 @@
 // The invocation API (JNI specification, chapter 5).
 #include <jni.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 
@@ -33,7 +35,8 @@ jint attach(void** env, void* raw_arguments, bool daemon) {
   Thread& thread = attach_os_thread();
   const bool ok = in_vm(thread, [&](Mutator& m) {
     const char* name = arguments != nullptr && arguments->name != nullptr ? arguments->name : "";
-    if (create_java_thread(m, name, handle_of(arguments != nullptr ? arguments->group : nullptr), daemon).ok()) return true;
+    if (create_java_thread(m, name, handle_of(arguments != nullptr ? arguments->group : nullptr), daemon).ok())
+      return true;
     m.take_exception();
     end_java_thread(m);
     return false;
@@ -64,19 +67,26 @@ jint get_env(JavaVM* /*vm*/, void** env, jint version) {
 }
 
 jint destroy(JavaVM* /*vm*/) {
-  if (phase != Phase::kAlive || (Thread::current() != nullptr && Thread::current()->exit_frame != nullptr)) return JNI_ERR;
+  if (phase != Phase::kAlive || (Thread::current() != nullptr && Thread::current()->exit_frame != nullptr))
+    return JNI_ERR;
   destroy_vm();
   phase = Phase::kGone;
   return JNI_OK;
 }
 
-constexpr JNIInvokeInterface_ kInvokeFunctions = {nullptr,  nullptr,  nullptr,       &destroy, &attach_user_thread,
+constexpr JNIInvokeInterface_ kInvokeFunctions = {nullptr, nullptr,  nullptr,       &destroy, &attach_user_thread,
                                                   &detach, &get_env, &attach_daemon};
 constinit JavaVM the_vm{&kInvokeFunctions};
 
 }  // namespace
 
 JavaVM* java_vm() { return &the_vm; }
+
+bool is_supported_jni_version(jint version) {
+  constexpr std::array kVersions = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
+                                    JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10};
+  return std::ranges::find(kVersions, version) != kVersions.end();
+}
 
 extern "C" {
 

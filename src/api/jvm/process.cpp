@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "api/jni/handles.h"
+#include "api/jni/functions.h"
 #include "api/jvm/export.h"
 #include "base/options.h"
 #include "base/os.h"
@@ -76,11 +77,7 @@ HEARTH_EXPORT void JVM_UnloadLibrary(void* library) { dlclose(library); }
 
 HEARTH_EXPORT void* JVM_FindLibraryEntry(void* library, const char* name) { return dlsym(library, name); }
 
-HEARTH_EXPORT jboolean JVM_IsSupportedJNIVersion(jint version) {
-  constexpr std::array kVersions = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
-                                    JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10};
-  return std::ranges::find(kVersions, version) != kVersions.end();
-}
+HEARTH_EXPORT jboolean JVM_IsSupportedJNIVersion(jint version) { return is_supported_jni_version(version); }
 
 HEARTH_EXPORT jobjectArray JVM_GetProperties(JNIEnv* env) {
   return in_vm(env, [](Mutator& m) {

@@ -23,7 +23,9 @@ Result<PoolEntry> entry_for(Mutator& m, Ref member_name, Handle appendix_box) {
   return PoolEntry{appendix.bits(), low_address(adapter) | (appendix ? uint32_t{PoolEntry::kAppendix} : 0)};
 }
 
-Class* holder_of_adapter(PoolEntry entry) { return from_low_address<Method>(entry.link & ~PoolEntry::kMethodBits)->holder; }
+Class* holder_of_adapter(PoolEntry entry) {
+  return from_low_address<Method>(entry.link & ~PoolEntry::kMethodBits)->holder;
+}
 
 Result<PoolEntry> bootstrap_call_site(Mutator& m, Method& method, uint16_t index) {
   static constinit KnownMethod link{Known::kMethodHandleNatives, "linkCallSite",
@@ -32,8 +34,8 @@ Result<PoolEntry> bootstrap_call_site(Mutator& m, Method& method, uint16_t index
   BootstrapCall call(m);
   TRY(call.resolve(m, *method.version, *method.holder, index));
   const Rooted appendix(m, TRY(new_object_array(m, Known::kObject, 1)));
-  const Ref adapter = TRY(
-      upcall<Ref>(m, link, *method.holder, int32_t{index}, call.method, call.name, call.type, call.arguments, appendix));
+  const Ref adapter = TRY(upcall<Ref>(m, link, *method.holder, int32_t{index}, call.method, call.name, call.type,
+                                      call.arguments, appendix));
   return entry_for(m, adapter, appendix);
 }
 
@@ -59,10 +61,12 @@ Result<PoolEntry> link_call_site(Mutator& m, Method& method, uint32_t bci) {
   TRY(check_past_failure(m, site.failure));
   const Result<PoolEntry> linked = bootstrap_call_site(m, method, Instruction(method.code, bci).pool_index());
   if (!linked.ok()) return settle_failure(m, *method.holder, site.failure, site.entry);
-  return settle_success(m, *method.holder, site.failure, site.entry, linked.value(), true, holder_of_adapter(linked.value()));
+  return settle_success(m, *method.holder, site.failure, site.entry, linked.value(), true,
+                        holder_of_adapter(linked.value()));
 }
 
-Result<PoolEntry> link_polymorphic_call(Mutator& m, ClassVersion& version, Class& holder, uint16_t index, Method& declared) {
+Result<PoolEntry> link_polymorphic_call(Mutator& m, ClassVersion& version, Class& holder, uint16_t index,
+                                        Method& declared) {
   static constinit KnownMethod link{Known::kMethodHandleNatives, "linkMethod",
                                     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"
                                     "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
@@ -72,8 +76,8 @@ Result<PoolEntry> link_polymorphic_call(Mutator& m, ClassVersion& version, Class
   const Rooted name(m, TRY(intern(m, member.name)));
   const Rooted type(m, TRY(resolve_type(m, holder, member.descriptor)));
   const Rooted appendix(m, TRY(new_object_array(m, Known::kObject, 1)));
-  const Ref adapter =
-      TRY(upcall<Ref>(m, link, holder, int32_t{raw(ReferenceKind::kInvokeVirtual)}, *declared.holder, name, type, appendix));
+  const Ref adapter = TRY(upcall<Ref>(m, link, holder, int32_t{raw(ReferenceKind::kInvokeVirtual)}, *declared.holder,
+                                      name, type, appendix));
   const PoolEntry linked = TRY(entry_for(m, adapter, appendix));
   return publish_once(holder, entry, linked, true, holder_of_adapter(linked));
 }

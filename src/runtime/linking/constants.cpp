@@ -14,7 +14,9 @@
 namespace hearth {
 namespace {
 
-BasicType type_of_constant(const ClassFile& file, uint16_t index) { return basic_type_of(file.constant_descriptor(index)[0]); }
+BasicType type_of_constant(const ClassFile& file, uint16_t index) {
+  return basic_type_of(file.constant_descriptor(index)[0]);
+}
 
 Result<Class*> find_referenced_class(Mutator& m, const ClassFile& file, Class& holder, uint16_t index) {
   // By index, because a hidden class cannot be found by name.
@@ -46,16 +48,18 @@ Result<Ref> link_method_handle(Mutator& m, ClassVersion& version, Class& holder,
 }
 
 Result<Slot> link_dynamic_constant(Mutator& m, ClassVersion& version, Class& holder, uint16_t index) {
-  static constinit KnownMethod link{
-      Known::kMethodHandleNatives, "linkDynamicConstant",
-      "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"};
+  static constinit KnownMethod link{Known::kMethodHandleNatives, "linkDynamicConstant",
+                                    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/"
+                                    "lang/Object;)Ljava/lang/Object;"};
   BootstrapCall call(m);
   TRY(call.resolve(m, version, holder, index));
-  const Ref value = TRY(upcall<Ref>(m, link, holder, int32_t{index}, call.method, call.name, call.type, call.arguments));
+  const Ref value =
+      TRY(upcall<Ref>(m, link, holder, int32_t{index}, call.method, call.name, call.type, call.arguments));
   const BasicType type = type_of_constant(version.file, index);
   if (type == BasicType::kReference) return to_slot(value);
   const std::optional<Slot> primitive = unbox(value, type);
-  if (!primitive) return raise(m, Known::kInternalError, "a dynamic constant of type {} is not boxed as one", type_name(type));
+  if (!primitive)
+    return raise(m, Known::kInternalError, "a dynamic constant of type {} is not boxed as one", type_name(type));
   return *primitive;
 }
 
@@ -71,7 +75,8 @@ Result<Slot> compute_constant(Mutator& m, ClassVersion& version, Class& holder, 
     case PoolTag::kMethodType: return to_slot(TRY(resolve_type(m, holder, file.method_type(index))));
     case PoolTag::kMethodHandle: return to_slot(TRY(link_method_handle(m, version, holder, index)));
     case PoolTag::kDynamic: return link_dynamic_constant(m, version, holder, index);
-    default: return raise(m, Known::kVerifyError, "entry {} of {} is not a loadable constant", index, holder.external_name());
+    default:
+      return raise(m, Known::kVerifyError, "entry {} of {} is not a loadable constant", index, holder.external_name());
   }
 }
 

@@ -71,8 +71,9 @@ Result<void> initialize_supertypes(Mutator& m, Class& cls) {
 Result<Ref> summarize_failure(Mutator& m, Handle failure) {
   static constinit KnownMethod get_trace{Known::kThrowable, "getStackTrace", "()[Ljava/lang/StackTraceElement;"};
   const Ref detail = get(*failure, field::Throwable_detailMessage);
-  const Rooted message(m, TRY(new_string(m, fmt::format("Exception {}{} [in thread \"{}\"]", failure->cls().external_name(),
-                                                        detail ? ": " + text_of(detail) : "", name_of_thread(m)))));
+  const Rooted message(
+      m, TRY(new_string(m, fmt::format("Exception {}{} [in thread \"{}\"]", failure->cls().external_name(),
+                                       detail ? ": " + text_of(detail) : "", name_of_thread(m)))));
   const Rooted summary(m, TRY(new_throwable(m, *TRY(load_known(m, Known::kExceptionInInitializerError)), message, {})));
   const Ref trace = TRY(upcall<Ref>(m, get_trace, failure));
   set(*summary, field::Throwable_stackTrace, trace);

@@ -12,7 +12,8 @@ namespace hearth {
 
 // Sets an entry that is still zero, and returns the entry as it now is. A value that is a root becomes one of
 // `holder`'s loader, and what the entry links to is kept alive as well. Never collects.
-PoolEntry publish_once(Class& holder, PoolEntry& entry, PoolEntry linked, bool value_is_root, Class* linked_class = nullptr);
+PoolEntry publish_once(Class& holder, PoolEntry& entry, PoolEntry linked, bool value_is_root,
+                       Class* linked_class = nullptr);
 
 // A resolution that failed with a LinkageError must fail alike ever after (JVMS 5.4.3).
 // Raises that error again, if `record` has one.
@@ -40,6 +41,7 @@ struct BootstrapCall {
 
 // invokedynamic, and a call of a signature-polymorphic method that is not a primitive.
 Result<PoolEntry> link_call_site(Mutator& m, Method& method, uint32_t bci);
-Result<PoolEntry> link_polymorphic_call(Mutator& m, ClassVersion& version, Class& holder, uint16_t index, Method& declared);
+Result<PoolEntry> link_polymorphic_call(Mutator& m, ClassVersion& version, Class& holder, uint16_t index,
+                                        Method& declared);
 
 }  // namespace hearth

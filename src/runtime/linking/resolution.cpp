@@ -28,14 +28,15 @@ Result<void> check_method_loaders(Mutator& m, const MemberQuery& query, const Me
   const Class& holder = *method.holder;
   const std::string_view disputed = constrain_loaders(*accessor.loader, *holder.loader, method.descriptor());
   if (disputed.empty()) return {};
-  return raise(m, Known::kLinkageError,
-               "loader constraint violation: when resolving {}method '{}' the class loader {} of the current class, {}, "
-               "and the class loader {} for the method's defining class, {}, have different Class objects for the type "
-               "{} used in the signature ({}; {})",
-               query.referenced.is_interface() ? "interface " : "",
-               external_method_name(query.referenced.external_name(), query.name, query.descriptor),
-               describe_loader(*accessor.loader), accessor.name, describe_loader(*holder.loader), holder.name, disputed,
-               describe_origin(accessor, true), describe_origin(holder, true));
+  return raise(
+      m, Known::kLinkageError,
+      "loader constraint violation: when resolving {}method '{}' the class loader {} of the current class, {}, "
+      "and the class loader {} for the method's defining class, {}, have different Class objects for the type "
+      "{} used in the signature ({}; {})",
+      query.referenced.is_interface() ? "interface " : "",
+      external_method_name(query.referenced.external_name(), query.name, query.descriptor),
+      describe_loader(*accessor.loader), accessor.name, describe_loader(*holder.loader), holder.name, disputed,
+      describe_origin(accessor, true), describe_origin(holder, true));
 }
 
 }  // namespace
@@ -48,18 +49,20 @@ Result<Field*> resolve_field_by_name(Mutator& m, const MemberQuery& query) {
   Class& holder = *member->holder;
   if (query.check_access && !TRY(can_access_member(m, accessor, query.referenced, holder, member->access_flags))) {
     return raise(m, Known::kIllegalAccessError, "class {} tried to access {}field {}.{} ({})", accessor.external_name(),
-                 visibility_of(member->access_flags), holder.external_name(), query.name, describe_origins(accessor, holder));
+                 visibility_of(member->access_flags), holder.external_name(), query.name,
+                 describe_origins(accessor, holder));
   }
   if (!query.check_loaders) return member;
   const std::string_view disputed = constrain_loaders(*accessor.loader, *holder.loader, query.descriptor);
   if (disputed.empty()) return member;
-  return raise(m, Known::kLinkageError,
-               "loader constraint violation: when resolving field \"{0}\" of type {1}, the class loader {2} of the current "
-               "class, {3}, and the class loader {4} for the field's defining {5}, {6}, have different Class objects for "
-               "type {1} ({7}; {8})",
-               query.name, external_name(disputed), describe_loader(*accessor.loader), accessor.external_name(),
-               describe_loader(*holder.loader), kind_of_class(holder), holder.external_name(),
-               describe_origin(accessor, true), describe_origin(holder, true));
+  return raise(
+      m, Known::kLinkageError,
+      "loader constraint violation: when resolving field \"{0}\" of type {1}, the class loader {2} of the current "
+      "class, {3}, and the class loader {4} for the field's defining {5}, {6}, have different Class objects for "
+      "type {1} ({7}; {8})",
+      query.name, external_name(disputed), describe_loader(*accessor.loader), accessor.external_name(),
+      describe_loader(*holder.loader), kind_of_class(holder), holder.external_name(), describe_origin(accessor, true),
+      describe_origin(holder, true));
 }
 
 Result<Method*> resolve_method_by_name(Mutator& m, const MemberQuery& query) {

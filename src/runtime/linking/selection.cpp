@@ -51,7 +51,8 @@ void cache_selection(Class& receiver, Method& selector, Method& target) {
   if (cached_selection(receiver, selector) != nullptr) return;
   const std::span<SelectorEntry> old(receiver.selectors.get(), receiver.selector_mask / kEntrySize + 1);
   if (2 * size_t{++receiver.selector_count} >= old.size()) {
-    const std::span<SelectorEntry> table = receiver.loader->make_array<SelectorEntry>(std::max(kFirstTableSize, 2 * old.size()));
+    const std::span<SelectorEntry> table =
+        receiver.loader->make_array<SelectorEntry>(std::max(kFirstTableSize, 2 * old.size()));
     const auto mask = static_cast<uint32_t>((table.size() - 1) * kEntrySize);
     for (const SelectorEntry& entry : old) {
       if (entry.selector != nullptr) probe(table.data(), mask, *entry.selector) = entry;
@@ -113,21 +114,23 @@ Result<void> constrain_override(Mutator& m, const Class& cls, const Method& over
   const std::string_view disputed = constrain_loaders(*own.loader, *other.loader, overridden.descriptor());
   if (disputed.empty()) return {};
   if (other.is_interface()) {
-    return raise(m, Known::kLinkageError,
-                 "loader constraint violation in interface itable initialization for class {}: when selecting method '{}' "
-                 "the class loader {} for super interface {}, and the class loader {} of the selected method's {}, {} have "
-                 "different Class objects for the type {} used in the signature ({}; {})",
-                 cls.external_name(), overridden.external_name(), describe_loader(*other.loader), other.external_name(),
-                 describe_loader(*own.loader), kind_of_class(own), own.external_name(), external_name(disputed),
-                 describe_origin(other, true), describe_origin(own, true));
+    return raise(
+        m, Known::kLinkageError,
+        "loader constraint violation in interface itable initialization for class {}: when selecting method '{}' "
+        "the class loader {} for super interface {}, and the class loader {} of the selected method's {}, {} have "
+        "different Class objects for the type {} used in the signature ({}; {})",
+        cls.external_name(), overridden.external_name(), describe_loader(*other.loader), other.external_name(),
+        describe_loader(*own.loader), kind_of_class(own), own.external_name(), external_name(disputed),
+        describe_origin(other, true), describe_origin(own, true));
   }
-  return raise(m, Known::kLinkageError,
-               "loader constraint violation for class {}: when selecting overriding method '{}' the class loader {} of the "
-               "selected method's type {} and the class loader {} for its super type {} have different Class objects for "
-               "the type {} used in the signature ({}; {})",
-               cls.external_name(), overrider.external_name(), describe_loader(*own.loader), own.external_name(),
-               describe_loader(*other.loader), other.external_name(), external_name(disputed), describe_origin(own, true),
-               describe_origin(other, true));
+  return raise(
+      m, Known::kLinkageError,
+      "loader constraint violation for class {}: when selecting overriding method '{}' the class loader {} of the "
+      "selected method's type {} and the class loader {} for its super type {} have different Class objects for "
+      "the type {} used in the signature ({}; {})",
+      cls.external_name(), overrider.external_name(), describe_loader(*own.loader), own.external_name(),
+      describe_loader(*other.loader), other.external_name(), external_name(disputed), describe_origin(own, true),
+      describe_origin(other, true));
 }
 
 }  // namespace
@@ -225,7 +228,8 @@ Result<void> constrain_overriding_methods(Mutator& m, Class& cls) {
   if (!cls.has(Class::kSpansLoaders) || cls.is_interface()) return {};
   const std::span<LowPtr<Method>> inherited = cls.super->vtable();
   for (size_t index = 0; index < inherited.size(); ++index) {
-    if (cls.vtable()[index] != inherited[index]) TRY(constrain_override(m, cls, *cls.vtable()[index], *inherited[index]));
+    if (cls.vtable()[index] != inherited[index])
+      TRY(constrain_override(m, cls, *cls.vtable()[index], *inherited[index]));
   }
   for (const Class* interface : cls.all_interfaces) {
     for (const Method& method : interface->methods()) {
@@ -235,7 +239,8 @@ Result<void> constrain_overriding_methods(Mutator& m, Class& cls) {
         TRY(constrain_override(m, cls, *overrider, method));
         continue;
       }
-      for (const Method* overrider : default_methods(cls, signature)) TRY(constrain_override(m, cls, *overrider, method));
+      for (const Method* overrider : default_methods(cls, signature))
+        TRY(constrain_override(m, cls, *overrider, method));
     }
   }
   return {};

@@ -36,7 +36,8 @@ class LoadingEnvironment final : public VerifierEnvironment {
     while (super != nullptr && super->name != holder) super = super->super;
     if (super == nullptr) return Answer::kNo;
     const auto is_guarded = [&](const auto* member) {
-      return answer(member != nullptr && (member->access_flags & kAccProtected) != 0 && member->holder->package != cls_.package);
+      return answer(member != nullptr && (member->access_flags & kAccProtected) != 0 &&
+                    member->holder->package != cls_.package);
     };
     return descriptor[0] == '(' ? is_guarded(lookup_method(*super, name, descriptor))
                                 : is_guarded(lookup_field(*super, name, descriptor));
@@ -45,7 +46,9 @@ class LoadingEnvironment final : public VerifierEnvironment {
  private:
   static Answer answer(bool yes) { return yes ? Answer::kYes : Answer::kNo; }
 
-  Result<Class*> load(std::string_view name) { return name == cls_.file().name() ? &cls_ : load_class_from(m_, cls_, name); }
+  Result<Class*> load(std::string_view name) {
+    return name == cls_.file().name() ? &cls_ : load_class_from(m_, cls_, name);
+  }
 
   Mutator& m_;
   Class& cls_;
@@ -54,7 +57,7 @@ class LoadingEnvironment final : public VerifierEnvironment {
 // By the JDK's libverify, which asks its questions through the JVM_* functions.
 Result<void> verify_by_type_inference(Mutator& m, Class& cls) {
   enum Outcome : jboolean { kVerifyError, kOk, kOutOfMemory, kClassFormatError };
-  using Verify = jboolean (*)(JNIEnv*, Ref* mirror, char* message, jint capacity, jint major_version);
+  using Verify = jboolean (*)(JNIEnv*, Ref * mirror, char* message, jint capacity, jint major_version);
   static const auto verify = reinterpret_cast<Verify>(jdk_function("verify", "VerifyClassForMajorVersion"));
   std::array<char, kKiB> message{};
   Rooted mirror(m, cls.mirror);

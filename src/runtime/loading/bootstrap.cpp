@@ -12,7 +12,8 @@ Result<void> bootstrap_classes(Mutator& m) {
   create_loader_tables(boot, Ref());
   enable_class_unloading();
   // No mirror can be made until Class is laid out, which needs its supertypes.
-  for (const Known id : {Known::kObject, Known::kCloneable, Known::kSerializable, Known::kClass}) TRY(load_known(m, id));
+  for (const Known id : {Known::kObject, Known::kCloneable, Known::kSerializable, Known::kClass})
+    TRY(load_known(m, id));
   create_primitive_classes();
   // Class goes first: making its mirror binds the fields that every mirror needs.
   TRY(create_mirror(m, *known(Known::kClass), Known::kClass));

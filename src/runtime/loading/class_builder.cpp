@@ -112,7 +112,8 @@ bool is_package_private(const Method& method) { return (method.access_flags & (k
 
 int32_t vtable_offset(size_t index) { return static_cast<int32_t>(sizeof(Class) + index * sizeof(LowPtr<Method>)); }
 
-// JVMS 5.4.5: a method also overrides whatever an overridden method overrides, so each past occupant of the slot counts.
+// JVMS 5.4.5: a method also overrides whatever an overridden method overrides, so each past occupant of the slot
+// counts.
 bool can_override_slot(const Class& cls, size_t index) {
   for (Class* above = cls.super; above != nullptr && index < above->vtable_length; above = above->super) {
     const Method& occupant = *above->vtable()[index];

@@ -17,8 +17,8 @@
 #include "runtime/loading/class_builder.h"
 #include "runtime/loading/dictionary.h"
 #include "runtime/loading/jdk_files.h"
-#include "runtime/loading/loaders.h"
 #include "runtime/loading/loader_tables.h"
+#include "runtime/loading/loaders.h"
 
 namespace hearth {
 namespace {
@@ -67,7 +67,9 @@ Known error_class_of(ParseErrorKind kind) {
 }
 
 Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size) {
-  const auto fits = [&] { return metadata_bytes_used() + 2 * class_file_size <= kMetadataSpaceSize - kMetadataHeadroom; };
+  const auto fits = [&] {
+    return metadata_bytes_used() + 2 * class_file_size <= kMetadataSpaceSize - kMetadataHeadroom;
+  };
   if (!fits()) collect_all(m, GcCause::kMetadata);
   if (!fits() || !note_metadata_growth(m)) return raise_out_of_memory(m, kMetaspace);
   return {};
@@ -93,8 +95,9 @@ Result<void> check_superclass(Mutator& m, const Class& cls, const Class& super) 
   }
   // Otherwise anyone could inherit a reflection accessor's freedom from checks.
   if (super.package->name == "jdk/internal/reflect" && !cls.loader->is_boot() && !is_reflection_loader(*cls.loader)) {
-    return raise(m, Known::kIllegalAccessError, "class {} loaded by {} cannot access jdk/internal/reflect superclass {}",
-                 cls.external_name(), describe_loader(*cls.loader), super.external_name());
+    return raise(m, Known::kIllegalAccessError,
+                 "class {} loaded by {} cannot access jdk/internal/reflect superclass {}", cls.external_name(),
+                 describe_loader(*cls.loader), super.external_name());
   }
   if (can_access_class(cls, super)) return {};
   if (const std::string problem = module_access_problem(cls, super); !problem.empty()) {
@@ -153,7 +156,8 @@ class Definer {
       return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", file_.name(), definition_.name);
     }
     if (!is_privileged && file_.name().starts_with("java/")) {
-      return raise(m_, Known::kSecurityException, "Prohibited package name: {}", external_name(package_of(file_.name())));
+      return raise(m_, Known::kSecurityException, "Prohibited package name: {}",
+                   external_name(package_of(file_.name())));
     }
     return {};
   }
@@ -263,7 +267,8 @@ Result<void> check_native_stack(Mutator& m) {
 }
 
 Result<Class*> define_boot_class(Mutator& m, const ClassDefinition& definition, bool is_in_image) {
-  return Definer(m, LoaderData::boot(), definition, is_in_image ? definition.bytes : std::span<const uint8_t>()).define();
+  return Definer(m, LoaderData::boot(), definition, is_in_image ? definition.bytes : std::span<const uint8_t>())
+      .define();
 }
 
 Result<Class*> define_class(Mutator& m, LoaderData& loader, const ClassDefinition& definition) {

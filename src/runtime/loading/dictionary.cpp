@@ -127,8 +127,8 @@ Result<Class*> enter_in_dictionary(Mutator& m, LoaderData& loader, Class& cls, F
 
 std::string_view constrain_loaders(LoaderData& one, LoaderData& other, std::string_view descriptor) {
   if (&one.defining() == &other.defining()) return {};
-  return find_constrained_name(descriptor,
-                               [&](std::string_view name) { return !add_constraint(one.defining(), other.defining(), name); });
+  return find_constrained_name(
+      descriptor, [&](std::string_view name) { return !add_constraint(one.defining(), other.defining(), name); });
 }
 
 bool names_constrained_class(std::string_view descriptor) {

@@ -120,7 +120,8 @@ void lay_out_instance_fields(Class& cls, std::optional<Known> id) {
     (cls.file().field(member.ordinal).has(VmAnnotation::kContended) ? contended : plain).push_back(request);
   }
   for (const KnownFieldRow& row : id ? known_field_rows() : std::span<const KnownFieldRow>()) {
-    if (row.holder == id && row.is_injected) plain.push_back({row.offset, row.size, row.is_reference, row.is_reference});
+    if (row.holder == id && row.is_injected)
+      plain.push_back({row.offset, row.size, row.is_reference, row.is_reference});
   }
 
   cls.fields_end = kHeaderSize;
@@ -130,9 +131,8 @@ void lay_out_instance_fields(Class& cls, std::optional<Known> id) {
     cls.reference_runs = cls.super->reference_runs;
   }
   if (!plain.empty() || !contended.empty()) {
-    Layout layout{cls.fields_end,
-                  {cls.gaps.begin(), cls.gaps.end()},
-                  {cls.reference_runs.begin(), cls.reference_runs.end()}};
+    Layout layout{
+        cls.fields_end, {cls.gaps.begin(), cls.gaps.end()}, {cls.reference_runs.begin(), cls.reference_runs.end()}};
     const bool is_contended = cls.file().has(VmAnnotation::kContended);
     if (is_contended) layout.pad();
     layout.place_all(plain);

@@ -16,7 +16,8 @@ constinit Mutex creation_mutex{Rank::kClassTable};
 bool is_exactly(Ref object, Known id) { return object && &object.cls() == known(id); }
 
 bool is_builtin(Ref loader) {
-  return loader.is_null() || is_exactly(loader, Known::kPlatformClassLoader) || is_exactly(loader, Known::kAppClassLoader);
+  return loader.is_null() || is_exactly(loader, Known::kPlatformClassLoader) ||
+         is_exactly(loader, Known::kAppClassLoader);
 }
 
 }  // namespace
@@ -41,7 +42,9 @@ bool is_privileged_loader(LoaderData& loader) {
 
 bool is_builtin_loader(LoaderData& loader) { return is_builtin(*loader.loader_object()); }
 
-bool is_reflection_loader(LoaderData& loader) { return is_exactly(*loader.loader_object(), Known::kDelegatingClassLoader); }
+bool is_reflection_loader(LoaderData& loader) {
+  return is_exactly(*loader.loader_object(), Known::kDelegatingClassLoader);
+}
 
 bool has_security_manager() {
   const Class* system = known(Known::kSystem);
@@ -56,8 +59,9 @@ Result<void> check_package_access(Mutator& m, LoaderData& loader, Class& cls, Ha
 }
 
 Raised raise_duplicate_class(Mutator& m, LoaderData& loader, const Class& existing) {
-  return raise(m, Known::kLinkageError, "loader {} attempted duplicate {} definition for {}. ({})", describe_loader(loader),
-               kind_of_class(existing), existing.external_name(), describe_origin(existing, true));
+  return raise(m, Known::kLinkageError, "loader {} attempted duplicate {} definition for {}. ({})",
+               describe_loader(loader), kind_of_class(existing), existing.external_name(),
+               describe_origin(existing, true));
 }
 
 }  // namespace hearth

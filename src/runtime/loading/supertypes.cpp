@@ -34,7 +34,9 @@ void allocate_secondaries(Class& cls, size_t count) {
 
 void add_secondary(Class& cls, Class& supertype) {
   uint32_t offset = supertype.secondary_hash;
-  const auto entry = [&]() -> LowPtr<Class>& { return cls.secondaries.get()[(offset & cls.secondary_mask) / kEntrySize]; };
+  const auto entry = [&]() -> LowPtr<Class>& {
+    return cls.secondaries.get()[(offset & cls.secondary_mask) / kEntrySize];
+  };
   while (entry() != nullptr) offset += kEntrySize;
   entry() = &supertype;
 }
@@ -85,7 +87,8 @@ void set_supertypes(Class& cls, std::string_view stable_name) {
 void set_array_supertypes(Class& cls, std::span<Class* const> supertypes) {
   const Class& component = *cls.component;
   cls.depth = 1;
-  set_identity(cls, NameHash()(cls.name), component.is_primary() ? display_index_of(component) + 1 : Class::kDisplaySize);
+  set_identity(cls, NameHash()(cls.name),
+               component.is_primary() ? display_index_of(component) + 1 : Class::kDisplaySize);
   allocate_secondaries(cls, std::ranges::count(supertypes, false, &Class::is_primary));
   for (Class* supertype : supertypes) {
     if (supertype->is_primary()) {
