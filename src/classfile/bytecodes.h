@@ -52,10 +52,8 @@ enum BytecodeFlag : uint16_t {
 
 // Holds no pointers, so the table needs no relocation when the library loads.
 struct BytecodeInfo {
-  // NOLINTBEGIN(modernize-avoid-c-arrays): initialized from string literals.
   char name[16];
   char effect[12];
-  // NOLINTEND(modernize-avoid-c-arrays)
   Operands operands;
   uint16_t flags;
   uint8_t length = 0;

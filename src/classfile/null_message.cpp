@@ -160,7 +160,6 @@ class ExpressionWriter {
       : file_(file), method_(method), sources_(sources) {}
 
   // `written_locals` are those of the instruction that consumes the value.
-  // NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxParts.
   std::string write(Source source, uint64_t written_locals, uint32_t path_length) {
     if (source == kSeveralSources || path_length == kMaxPathLength || ++parts_ > kMaxParts) return {};
     const Instruction instruction(file_.code(method_).data(), source);

@@ -31,7 +31,7 @@ struct ExecutableFields {
 };
 
 ExecutableFields fields_of(Ref executable) {
-  using namespace field;  // NOLINT(google-build-using-namespace)
+  using namespace field;
   if (&executable.cls() == known(Known::kConstructor)) {
     return {
         Constructor_clazz,          Constructor_slot,      Constructor_modifiers,   Constructor_parameterTypes,
@@ -61,7 +61,7 @@ Result<Slot> call_reflected(Mutator& m, Handle executable, Method& method, Handl
   if (types.size() != static_cast<size_t>(arguments.is_null() ? 0 : arguments->length())) {
     return raise(m, Known::kIllegalArgumentException, "wrong number of arguments");
   }
-  std::array<Slot, 256> slots;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<Slot, 256> slots;
   size_t count = 0;
   if (!method.is_static()) slots[count++] = to_slot(receiver);
   for (size_t i = 0; i < types.size(); ++i) {

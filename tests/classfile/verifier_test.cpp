@@ -138,7 +138,7 @@ TEST(Verifier, AdmitsOnlyMutantsThatTheAnalysesAgreeWith) {
                                   .handlers = {handler(4, 12, 18)}});
   ASSERT_EQ(problem_of(b), "");
   const Bytes original = b.build().bytes;
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp,cert-msc32-c): repeatable.
+  std::mt19937 random(1);
   int admitted = 0;
   for (int round = 0; round < 50000; ++round) {
     Bytes bytes = original;

@@ -23,7 +23,7 @@ class Kernels : public testing::Test {
   }
 
  private:
-  std::mt19937_64 random_{1};  // NOLINT(cert-msc51-cpp,cert-msc32-c): repeatable.
+  std::mt19937_64 random_{1};
 };
 
 TEST_F(Kernels, MoveLikeMemmove) {

@@ -15,7 +15,6 @@ HEARTH_EXPORT int jio_vsnprintf(char* buffer, size_t size, const char* format, v
   return length >= 0 && static_cast<size_t>(length) < size ? length : -1;
 }
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): a C interface.
 HEARTH_EXPORT int jio_snprintf(char* buffer, size_t size, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -29,7 +28,6 @@ HEARTH_EXPORT int jio_vfprintf(FILE* stream, const char* format, va_list argumen
   return hook != nullptr ? hook(stream, format, arguments) : vfprintf(stream, format, arguments);
 }
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): a C interface.
 HEARTH_EXPORT int jio_fprintf(FILE* stream, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);

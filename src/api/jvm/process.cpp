@@ -67,7 +67,7 @@ HEARTH_EXPORT jboolean JVM_RaiseSignal(jint signal) { return raise_signal(signal
 HEARTH_EXPORT void* JVM_LoadLibrary(const char* path, jboolean should_raise) {
   void* library = dlopen(path, RTLD_LAZY);
   if (library != nullptr || !should_raise) return library;
-  const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc.
+  const std::string reason = dlerror();
   in_vm(*Thread::current(),
         [&](Mutator& m) -> Result<void> { return raise(m, Known::kUnsatisfiedLinkError, "{}: {}", path, reason); });
   return nullptr;

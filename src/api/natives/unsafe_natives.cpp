@@ -17,13 +17,11 @@
 namespace hearth {
 namespace {
 
-// NOLINTBEGIN(cppcoreguidelines-no-malloc): Java owns this memory.
 int64_t reallocate_memory(Mutator& /*m*/, Ref /*unsafe*/, int64_t address, int64_t bytes) {
   return reinterpret_cast<int64_t>(std::realloc(reinterpret_cast<void*>(address), bytes));
 }
 int64_t allocate_memory(Mutator& m, Ref unsafe, int64_t bytes) { return reallocate_memory(m, unsafe, 0, bytes); }
 void free_memory(Mutator& /*m*/, Ref /*unsafe*/, int64_t address) { std::free(reinterpret_cast<void*>(address)); }
-// NOLINTEND(cppcoreguidelines-no-malloc)
 
 template <bool kIsStatic>
 Result<int64_t> field_offset(Mutator& m, Ref /*unsafe*/, Ref reflected) {

@@ -23,7 +23,6 @@ constexpr auto kAnnotationTypes = std::to_array<std::pair<std::string_view, VmAn
 });
 
 // Skips a counted list of element values (JVMS 4.7.16.1), which have names in an annotation and none in an array.
-// NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxNesting.
 bool skip_values(ByteReader& in, bool are_named, uint32_t depth) {
   if (depth > kMaxNesting) return false;
   for (uint32_t count = in.u2(); count > 0 && !in.overran(); --count) {

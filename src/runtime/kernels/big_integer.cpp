@@ -33,7 +33,7 @@ class Scratch {
  private:
   static constexpr size_t kSmall = 512;
 
-  std::array<uint64_t, kSmall> small_;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<uint64_t, kSmall> small_;
   std::vector<uint64_t> large_;
   uint64_t* next_;
 };
