@@ -62,7 +62,7 @@ class ClassBuilder {
  public:
   Bytes constant(PoolTag tag, const Bytes& body) {
     pool_.push_back({static_cast<int>(tag), body});
-    const Bytes index = u2(pool_.size());
+    Bytes index = u2(pool_.size());
     if (tag == PoolTag::kLong || tag == PoolTag::kDouble) pool_.emplace_back();
     return index;
   }

@@ -68,7 +68,7 @@ TEST_F(Kernels, SearchLikeTheStandardLibrary) {
   for (size_t round = 0; round < 5000; ++round) {
     const std::vector<uint8_t> text = random_below<uint8_t>(round % 70, 3);
     const std::vector<uint8_t> needle = random_below<uint8_t>(1 + round % 6, 3);
-    const size_t expected = std::ranges::search(text, needle).begin() - text.begin();
+    const size_t expected = std::search(text.begin(), text.end(), needle.begin(), needle.end()) - text.begin();
     const std::vector<uint16_t> wide(text.begin(), text.end());
     ASSERT_EQ((find<uint8_t, uint8_t>(text, needle)), expected);
     ASSERT_EQ((find<uint16_t, uint8_t>(wide, needle)), expected);

@@ -3,6 +3,7 @@
 #include "api/jni/lookup.h"
 #include "api/natives/native_table.h"
 #include "api/natives/raw_access.h"
+#include "model/class.h"
 
 namespace hearth {
 namespace {

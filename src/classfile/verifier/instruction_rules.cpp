@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "classfile/descriptor.h"
 #include "classfile/stack_effect.h"
@@ -73,7 +72,7 @@ void MethodVerifier::check_instruction(const Instruction& instruction) {
 
 void MethodVerifier::check_by_table(Bytecode op) {
   const BytecodeInfo& info = bytecode_info(op);
-  for (const char letter : std::views::reverse(info.popped())) pop(type_of(letter, kAnyReference));
+  for (size_t i = info.popped_letters; i-- > 0;) pop(type_of(info.popped()[i], kAnyReference));
   for (const char letter : info.pushed()) push(type_of(letter, Type::kTop));
 }
 
@@ -217,7 +216,7 @@ void MethodVerifier::check_invoke(const Instruction& instruction) {
 
   const TypeSystem::Signature signature = types_.signature(method.descriptor_index);
   const size_t depth_before = stack_.size();
-  for (const Type parameter : std::views::reverse(signature.parameters)) pop(parameter);
+  for (size_t i = signature.parameters.size(); i-- > 0;) pop(signature.parameters[i]);
   if (failed()) return;
   if (op != k_invokestatic && op != k_invokedynamic) {
     const Type holder = types_.class_constant(method.class_index);
