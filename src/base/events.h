@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "base/jit_options.h"
+#include "base/lock.h"
 
 namespace hearth {
 
@@ -43,12 +44,14 @@ class Sink {
  public:
   virtual void on(const Event& event) = 0;
 
-  // One thread at a time may subscribe or unsubscribe, while any number emit.
+  // Emitters take no lock, and may run meanwhile.
   void subscribe() {
+    const LockGuard guard(mutex_);
     next_ = first_.load();
     first_ = this;
   }
   void unsubscribe() {
+    const LockGuard guard(mutex_);
     for (std::atomic<Sink*>* link = &first_; *link != nullptr; link = &link->load()->next_) {
       if (*link == this) {
         *link = next_.load();
@@ -66,6 +69,7 @@ class Sink {
   ~Sink() = default;
 
  private:
+  static inline constinit Mutex mutex_{Rank::kLeaf};
   static inline constinit std::atomic<Sink*> first_ = nullptr;
   std::atomic<Sink*> next_ = nullptr;
 };

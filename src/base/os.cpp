@@ -45,6 +45,13 @@ int64_t thread_cpu_nanos(pthread_t thread) {
   return pthread_getcpuclockid(thread, &clock) == 0 ? read_clock(clock) : -1;
 }
 
+int64_t thread_user_cpu_nanos(pthread_t thread) {
+  // The low two bits of a CPU clock's id say what it counts (CPUCLOCK_VIRT in the kernel's posix-timers.h).
+  constexpr clockid_t kUserTime = 1;
+  clockid_t clock = 0;
+  return pthread_getcpuclockid(thread, &clock) == 0 ? read_clock((clock & ~3) | kUserTime) : -1;
+}
+
 int available_processors() {
   if (options().active_processor_count > 0) return options().active_processor_count;
   cpu_set_t masks[8];  // 8192 processors, the most that the kernel can be built for.

@@ -20,6 +20,7 @@ int64_t uptime_nanos();
 int64_t process_cpu_nanos();
 int64_t thread_cpu_nanos();
 int64_t thread_cpu_nanos(pthread_t thread);  // The thread must not have been joined, or have ended detached.
+int64_t thread_user_cpu_nanos(pthread_t thread);
 
 // By -XX:ActiveProcessorCount, or else the affinity mask and the container's quota. At least 1.
 int available_processors();

@@ -10,8 +10,6 @@ namespace {
 
 using Depth = Collector::Depth;
 
-// A buffer is zeroed when it is handed out, so it must still be in the cache when the thread reaches its end.
-constexpr size_t kLargestTlab = 64 * kKiB;
 constexpr size_t kSmallestTlab = 2 * kKiB;
 
 // Memory that is claimed but not yet zeroed: the object, and the thread's next buffer if there is more.

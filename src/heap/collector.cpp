@@ -157,8 +157,9 @@ void Collector::record(CollectorRecord& kind, const PoolUsages& before, int64_t 
   for (int pool = 0; pool < kHeapPoolCount; ++pool) {
     if (before[pool].used > heap_statistics.peaks[pool].used) heap_statistics.peaks[pool] = before[pool];
   }
+  const HeapUsage after = total_of(kind.after);
+  heap_statistics.reclaimed_bytes += total_of(before).used - after.used;
   if (event_enabled<Collected>()) {
-    const HeapUsage after = total_of(kind.after);
     emit(Collected{id, &kind == &heap_statistics.full, name_of(cause), total_of(before).used, after.used,
                    after.committed, end_nanos - start_nanos});
   }

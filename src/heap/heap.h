@@ -46,6 +46,9 @@ inline Ref try_allocate(Mutator& m, Class& cls, size_t bytes) {
 // java.lang.Class.
 Ref try_allocate_mirror(Mutator& m, Class& mirror_class, Class& described);
 
+// A buffer is zeroed when it is handed out, so it must still be in the cache when the thread reaches its end.
+inline constexpr size_t kLargestTlab = 64 * kKiB;
+
 // Gives up the thread's buffer; before it detaches.
 inline void retire_tlab(Thread& thread) {
   thread.allocated_bytes -= size_t{thread.tlab.end - thread.tlab.top} * kObjectAlignment;

@@ -26,11 +26,12 @@ struct CollectorRecord {
   PoolUsages after{};
 };
 
-// These change only in a stopped world, so a running thread may read them.
+// Apart from a reset of the peaks, these change only in a stopped world, so a running thread may read them.
 struct HeapStatistics {
   CollectorRecord young;
   CollectorRecord full;
   PoolUsages peaks{};  // As of the latest collection.
+  size_t reclaimed_bytes = 0;
 };
 inline constinit HeapStatistics heap_statistics;
 

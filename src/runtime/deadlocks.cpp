@@ -9,9 +9,19 @@
 
 namespace hearth {
 
+ThreadStatus status_of(const Thread& thread) {
+  if (thread.java_thread.is_null()) return ThreadStatus::kNew;
+  return static_cast<ThreadStatus>(get(thread.java_thread, field::Thread_threadStatus));
+}
+
+Ref exclusive_owner_of(Ref object) {
+  const Class* ownable = known(Known::kAbstractOwnableSynchronizer);
+  if (object.is_null() || ownable == nullptr || !object.cls().is_subtype_of(*ownable)) return {};
+  return get(object, field::AbstractOwnableSynchronizer_exclusiveOwnerThread);
+}
+
 AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread) {
-  if (thread.java_thread.is_null()) return {};
-  const auto status = static_cast<ThreadStatus>(get(thread.java_thread, field::Thread_threadStatus));
+  const ThreadStatus status = status_of(thread);
   if (status == ThreadStatus::kBlocked && thread.awaited_monitor) {
     const auto owner = std::ranges::find_if(
         world.threads(), [&](const Thread* each) { return holds_monitor(*each, thread.awaited_monitor); });
@@ -19,9 +29,7 @@ AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread) {
   }
   if (status != ThreadStatus::kParked && status != ThreadStatus::kTimedParked) return {};
   const Ref blocker = get(thread.java_thread, field::Thread_parkBlocker);
-  const Class* ownable = known(Known::kAbstractOwnableSynchronizer);
-  if (blocker.is_null() || ownable == nullptr || !blocker.cls().is_subtype_of(*ownable)) return {.lock = blocker};
-  const Ref owner = get(blocker, field::AbstractOwnableSynchronizer_exclusiveOwnerThread);
+  const Ref owner = exclusive_owner_of(blocker);
   return {blocker, false, owner ? reinterpret_cast<Thread*>(get(owner, field::Thread_eetop)) : nullptr};
 }
 

@@ -7,6 +7,12 @@
 
 namespace hearth {
 
+// kNew for a thread that has no java.lang.Thread yet.
+ThreadStatus status_of(const Thread& thread);
+
+// The java.lang.Thread that holds a java.util.concurrent lock; null for a free lock, and for any other object.
+Ref exclusive_owner_of(Ref object);
+
 // What a thread cannot go on without.
 struct AwaitedLock {
   Ref lock;  // A monitor that it is blocked on, or the synchronizer that it is parked on; or null.

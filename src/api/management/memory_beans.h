@@ -1,0 +1,42 @@
+#pragma once
+
+// The memory pools and their managers, and the one bean that stands for each. The caller is running.
+
+#include <cstdint>
+#include <optional>
+
+#include "heap/statistics.h"
+#include "thread/result.h"
+#include "thread/thread.h"
+
+namespace hearth::management {
+
+enum class Pool : uint8_t { kEden, kSurvivor, kOld, kMetaspace, kCodeCache };  // The first three as in HeapPool.
+enum class Manager : uint8_t { kYoung, kFull, kMetaspace, kCodeCache };
+inline constexpr int kPoolCount = 5;
+inline constexpr int kManagerCount = 4;
+
+inline bool is_in_heap(Pool pool) { return raw(pool) < kHeapPoolCount; }
+inline bool is_collector(Manager manager) { return manager <= Manager::kFull; }
+inline const CollectorRecord& record_of(Manager collector) {
+  return collector == Manager::kYoung ? heap_statistics.young : heap_statistics.full;
+}
+bool manages(Manager manager, Pool pool);
+const char* name_of(Manager manager);
+
+Result<Ref> bean_of(Mutator& m, Pool pool);
+Result<Ref> bean_of(Mutator& m, Manager manager);
+std::optional<Pool> pool_of_bean(Ref bean);
+std::optional<Manager> manager_of_bean(Ref bean);
+
+HeapUsage usage_of(Pool pool);
+HeapUsage peak_usage_of(Pool pool);
+void reset_peak_usage(Pool pool);
+// The latest collection that reclaimed a heap pool; its count is 0 if there has been none.
+const CollectorRecord& latest_collection_of(Pool pool);
+
+Result<Ref> new_memory_usage(Mutator& m, const HeapUsage& usage);
+// One for each pool. A collection records only the heap's; the others are as they are now.
+Result<Ref> new_memory_usages(Mutator& m, const PoolUsages& heap_pools);
+
+}  // namespace hearth::management
