@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "classfile/descriptor.h"
+
 namespace hearth {
 
 enum class Bytecode : uint8_t {
@@ -116,5 +118,11 @@ constexpr std::string_view bytecode_name(Bytecode op) { return bytecode_info(op)
 constexpr uint32_t fixed_length(Bytecode op) { return bytecode_info(op).length; }
 // Whether `op` has any of the BytecodeFlags in `flags`.
 constexpr bool has_flag(Bytecode op, uint32_t flags) { return (bytecode_info(op).flags & flags) != 0; }
+
+// Of an array load or store. baload and bastore also serve arrays of boolean.
+constexpr BasicType element_type_of(Bytecode op) {
+  const Bytecode first = has_flag(op, kLoadsElement) ? Bytecode::k_iaload : Bytecode::k_iastore;
+  return basic_type_of("IJFDLBCS"[static_cast<uint8_t>(op) - static_cast<uint8_t>(first)]);
+}
 
 }  // namespace hearth

@@ -17,6 +17,12 @@ void for_each_site(const Method& method, Visit visit) {
   }
 }
 
+Profile::TrapRecord* find_trap(const Profile& profile, uint32_t bci, Trap trap) {
+  Profile::TrapRecord* record = profile.traps.acquire();
+  while (record != nullptr && (record->bci != bci || record->trap != trap)) record = record->next;
+  return record;
+}
+
 Profile* make_profile(const Method& method) {
   uint32_t site_count = 0;
   uint32_t cell_count = 0;
@@ -61,6 +67,24 @@ Profile& Profile::of(Method& method) {
 
 uint32_t* Profile::cells_at(uint32_t bci) const {
   return cells + std::ranges::lower_bound(sites, bci, {}, &Site::bci)->first_cell;
+}
+
+uint32_t Profile::trap_count(uint32_t bci, Trap trap) const {
+  const TrapRecord* record = find_trap(*this, bci, trap);
+  return record != nullptr ? load_acquire(record->count) : 0;
+}
+
+void Profile::record_trap(Method& method, uint32_t bci, Trap trap) {
+  Profile& profile = of(method);
+  if (TrapRecord* record = find_trap(profile, bci, trap)) {
+    if (const uint8_t count = load_acquire(record->count); count != UINT8_MAX) store_release(record->count, count + 1);
+    return;
+  }
+  LoaderData& loader = *method.holder->loader;
+  auto* record = static_cast<TrapRecord*>(loader.allocate(sizeof(TrapRecord)));
+  const LockGuard guard(loader.mutex);
+  *record = {profile.traps, static_cast<uint16_t>(bci), trap, 1};
+  profile.traps.publish(record);
 }
 
 void Profile::forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const {

@@ -9,13 +9,14 @@
 #include "base/function_ref.h"
 #include "base/low_memory.h"
 #include "classfile/instruction.h"
+#include "model/trap.h"
 
 namespace hearth {
 
 struct Class;
 struct Method;
 
-// The first two classes seen at a call, a type test or a store into an array. They are held weakly.
+// The first two classes seen at a call, a type test, or as the array of aastore. They are held weakly.
 struct TypeProfile {
   struct Row {
     LowPtr<Class> cls;
@@ -50,6 +51,18 @@ struct Profile {
   // Moves the counts of classes that are being unloaded to `other_count`.
   void forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const;
 
+  uint32_t trap_count(uint32_t bci, Trap trap) const;
+  // Thread-safe; never collects.
+  static void record_trap(Method& method, uint32_t bci, Trap trap);
+
+  struct TrapRecord {
+    LowPtr<TrapRecord> next;
+    uint16_t bci;
+    Trap trap;
+    uint8_t count;  // Saturates.
+  };
+  LowPtr<TrapRecord> traps;
+  uint32_t entries;       // Calls.
   std::span<Site> sites;  // In bytecode order.
   uint32_t* cells;
 };

@@ -7,10 +7,6 @@
 namespace hearth::x64 {
 namespace {
 
-// In the order of iaload..saload and of iastore..sastore.
-constexpr BasicType kElementTypes[] = {BasicType::kInt,       BasicType::kLong, BasicType::kFloat, BasicType::kDouble,
-                                       BasicType::kReference, BasicType::kByte, BasicType::kChar,  BasicType::kShort};
-
 int shift_of(BasicType type) { return std::countr_zero(size_of(type)); }
 const Class& class_in(const PoolEntry& entry) { return *from_low_address<const Class>(entry.link); }
 
@@ -19,8 +15,8 @@ const Class& class_in(const PoolEntry& entry) { return *from_low_address<const C
 bool Emitters::emit_object_access(Bytecode op) {
   using enum Bytecode;
   switch (op) {
-    case k_iaload ... k_saload: load_element(kElementTypes[raw(op) - raw(k_iaload)]); break;
-    case k_iastore ... k_sastore: store_element(kElementTypes[raw(op) - raw(k_iastore)]); break;
+    case k_iaload ... k_saload: load_element(element_type_of(op)); break;
+    case k_iastore ... k_sastore: store_element(element_type_of(op)); break;
     case k_getstatic:
     case k_getfield: get_field(op == k_getstatic); break;
     case k_putstatic:
@@ -80,7 +76,7 @@ void Emitters::load_element(BasicType type) {
 
 void Emitters::check_array_store(const Reg64& array, const Reg64& value) {
   const Label allowed = a_.new_label();
-  record_type(value);
+  record_type(array);
   a_.test(low32(value), low32(value));
   a_.jump(When::kEqual, allowed);
   a_.load_class(r11, array);

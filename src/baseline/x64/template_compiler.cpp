@@ -100,7 +100,10 @@ class TemplateCompiler final : Emitters {
 
   void emit_prologue() {
     if (makes_calls_ || frame_size_ > kSmallFrameSize) a_.check_entry(frame_size_);
-    if (profile_ != nullptr) a_.count_entry();
+    if (profile_ != nullptr) {
+      a_.count_entry();
+      count(profile_->entries);
+    }
     a_.push(rbp);
     a_.mov(rbp, rsp);
     a_.push(rbx);
