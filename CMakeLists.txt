@@ -13,6 +13,8 @@ include(cmake/toolchain.cmake)
 file(GLOB_RECURSE vm_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(hearth_objects OBJECT ${vm_sources})
 target_link_libraries(hearth_objects PUBLIC hearth_settings)
+precompile_headers(hearth_objects)
+set_source_files_properties(src/base/fmt_library.cpp src/base/version.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS HEARTH_VERSION="${PROJECT_VERSION}")
 
 # The launcher binds everything at dlopen, so each import, relocation and shared library is paid for at every start.

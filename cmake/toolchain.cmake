@@ -6,7 +6,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_program(CCACHE ccache)
 if(CCACHE)
   # With paths relative to the checkout, all clones share one set of cache entries.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 "${CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+    CCACHE_PCH_EXTSUM=1 CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "${CCACHE}")
 endif()
 
 add_library(hearth_settings INTERFACE)
@@ -18,7 +19,7 @@ target_compile_definitions(hearth_settings INTERFACE
 target_compile_options(hearth_settings INTERFACE
   -O2 -g1 -mpopcnt -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fno-omit-frame-pointer
   -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec -ffunction-sections -fdata-sections
-  -Wall -Wextra -Werror -Wno-invalid-offsetof)
+  -Wall -Wextra -Werror -Wno-invalid-offsetof $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-pointer>)
 target_link_options(hearth_settings INTERFACE LINKER:--gc-sections)
 
 find_program(MOLD mold)
@@ -29,3 +30,11 @@ endif()
 # A thin archive names its objects instead of copying them.
 set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcT <TARGET> <OBJECTS>")
 set(CMAKE_CXX_ARCHIVE_APPEND "<CMAKE_AR> qT <TARGET> <OBJECTS>")
+
+# Parsing the standard headers is half of a file's compile time.
+function(precompile_headers target)
+  target_precompile_headers(${target} PRIVATE ${ARGN}
+    <algorithm> <array> <atomic> <bit> <functional> <map> <memory> <mutex> <optional> <span> <string> <vector> <fmt/core.h>)
+  # The precompiled file differs from build to build; ccache hashes this in its place.
+  file(CONFIGURE OUTPUT "CMakeFiles/${target}.dir/cmake_pch.hxx.gch.sum" CONTENT "${CMAKE_CXX_COMPILER_VERSION}")
+endfunction()
