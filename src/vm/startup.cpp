@@ -76,6 +76,10 @@ Result<void> boot_class_library(Mutator& m) {
   TRY(prepare_exceptions(m));
   TRY(upcall(m, phase1));
   TRY(start_signal_dispatcher(m));
+  // Their initializers use each other, so two threads that began with different ones could deadlock.
+  for (const Known id : {Known::kMethodHandle, Known::kMemberName, Known::kMethodHandleNatives}) {
+    TRY(initialize_known(m, id));
+  }
   // It has printed why.
   if (TRY(upcall<int32_t>(m, phase2, false, false)) != 0) halt_vm(m, 1);
   return upcall(m, phase3);

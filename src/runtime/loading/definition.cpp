@@ -153,7 +153,7 @@ class Definer {
     if (parsed_.error) return raise(m_, error_class_of(parsed_.error->kind), "{}", parsed_.error->message);
     file_ = ClassFile(definition_.bytes.data(), parsed_.index.data());
     if (definition_.name.data() != nullptr && !has(ClassDefinition::kHidden) && definition_.name != file_.name()) {
-      return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", file_.name(), definition_.name);
+      return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", definition_.name, file_.name());
     }
     if (!is_privileged && file_.name().starts_with("java/")) {
       return raise(m_, Known::kSecurityException, "Prohibited package name: {}",
