@@ -50,7 +50,7 @@ public class ClassLoadingTest {
         Expect.thrown(NoClassDefFoundError.class, "Asked (wrong name: Real)", () -> forge.define("Asked", type));
         forge.define(null, type);
         Forge.fails(LinkageError.class, "loader 'forge' @", () -> forge.define(null, type));
-        Expect.thrown(SecurityException.class, "Prohibited package name: java.evil",
+        Forge.fails(SecurityException.class, "Class loader (instance of): 'forge' @",
                 () -> forge.define(null, forge.type(ACC_PUBLIC, "java/evil/Spy", OBJECT)));
         for (String name : List.of("", "[", "[V", "[L;", "[Ljava.lang.String", "[".repeat(256) + "I")) {
             Expect.thrown(ClassNotFoundException.class, () -> Class.forName(name));

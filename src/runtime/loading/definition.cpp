@@ -156,7 +156,8 @@ class Definer {
       return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", definition_.name, file_.name());
     }
     if (!is_privileged && file_.name().starts_with("java/")) {
-      return raise(m_, Known::kSecurityException, "Prohibited package name: {}",
+      return raise(m_, Known::kSecurityException,
+                   "Class loader (instance of): {} tried to load prohibited package name: {}", describe_loader(loader_),
                    external_name(package_of(file_.name())));
     }
     return {};
