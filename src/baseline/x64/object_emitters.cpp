@@ -99,7 +99,8 @@ void Emitters::store_element(BasicType type) {
   if (is_reference) check_array_store(array, value);
   if (type == BasicType::kByte && (!operand.is_constant() || operand.bits > 1)) {
     const Label store = a_.new_label();
-    a_.cmp(dword[in_object(array, kClassOffset)], a_.class_symbol(primitive_array_class(BasicType::kBoolean)));
+    a_.load_class(r10, array);
+    a_.cmp(byte[r10 + offsetof(Class, element_type)], raw(BasicType::kBoolean));
     a_.jump(When::kNotEqual, store);
     a_.narrow(BasicType::kBoolean, value);
     a_.bind(store);
