@@ -66,8 +66,9 @@ Result<Field*> resolve_field_by_name(Mutator& m, const MemberQuery& query) {
 }
 
 Result<Method*> resolve_method_by_name(Mutator& m, const MemberQuery& query) {
-  Method* method = find_signature_polymorphic(query.referenced, query.name);
-  if (method == nullptr) method = lookup_method(query.referenced, query.name, query.descriptor);
+  // An exact match goes first: VarHandle's subclasses have plain methods that are named like its polymorphic ones.
+  Method* method = lookup_method(query.referenced, query.name, query.descriptor);
+  if (method == nullptr) method = find_signature_polymorphic(query.referenced, query.name);
   if (method == nullptr) {
     return raise(m, Known::kNoSuchMethodError, "'{}'",
                  external_method_name(query.referenced.external_name(), query.name, query.descriptor));
