@@ -24,12 +24,6 @@ Result<int64_t> primitive_element_offset(Mutator& m, Ref array, int32_t index) {
   return element_offset(m, array, index);
 }
 
-Result<Class*> array_class_for(Mutator& m, Class& component) {
-  if (component.array_class != nullptr) return component.array_class.acquire();
-  if (&component == &primitive_class(BasicType::kVoid)) return raise(m, Known::kIllegalArgumentException);
-  return array_class_of(m, component);
-}
-
 }  // namespace
 
 Result<int32_t> reflected_array_length(Mutator& m, Ref array) {
@@ -78,7 +72,7 @@ Result<void> set_primitive_element(Mutator& m, Ref array, int32_t index, BasicTy
 Result<Ref> new_reflected_array(Mutator& m, Ref component_mirror, int32_t length) {
   if (component_mirror.is_null()) return raise(m, Known::kNullPointerException);
   if (length < 0) return raise(m, Known::kNegativeArraySizeException, "{}", length);
-  return allocate_array(m, *TRY(array_class_for(m, class_of_mirror(component_mirror))), length);
+  return allocate_array(m, *TRY(array_class_of(m, class_of_mirror(component_mirror))), length);
 }
 
 Result<Ref> new_reflected_multi_array(Mutator& m, Ref element_mirror, Ref lengths) {
@@ -90,7 +84,7 @@ Result<Ref> new_reflected_multi_array(Mutator& m, Ref element_mirror, Ref length
   Class* cls = &class_of_mirror(element_mirror);
   for (const int32_t length : copy) {
     if (length < 0) return raise(m, Known::kNegativeArraySizeException, "{}", length);
-    cls = TRY(array_class_for(m, *cls));
+    cls = TRY(array_class_of(m, *cls));
   }
   return allocate_multi_array(m, *cls, copy);
 }

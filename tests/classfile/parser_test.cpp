@@ -108,6 +108,10 @@ TEST(Parser, SaysThatAModuleIsNoClass) {
   b.flags = kAccModule;
   b.constant(PoolTag::kModule, b.utf8("m"));
   EXPECT_EQ(b.build().parsed.error.value().kind, ParseErrorKind::kNoClassDefFoundError);
+  ClassBuilder outer;
+  outer.attributes = {
+      outer.attribute("InnerClasses", counted({{outer.class_ref("Inner"), u2(0), u2(0), u2(kAccModule)}}))};
+  EXPECT_EQ(outer.build().parsed.error.value().kind, ParseErrorKind::kNoClassDefFoundError);
 }
 
 }  // namespace

@@ -246,6 +246,7 @@ bool ClassFileParser::check_inner_classes(ByteReader& body) {
       return fail("inner_name_index {1} has bad constant type in class file {0}", row.inner_name_index);
     }
     if (row.inner_class_index == outer) return fail("Class is both outer and inner class in class file {0}");
+    if (!check_not_module(row.flags)) return false;
     if (!are_legal_class_flags(with_implied_class_flags(row.flags, major_), major_)) {
       return fail("Illegal class modifiers in class {0}: 0x{1:X}", row.flags);
     }

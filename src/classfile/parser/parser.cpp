@@ -100,12 +100,15 @@ bool ClassFileParser::parse_version() {
              "'--enable-preview'");
 }
 
+bool ClassFileParser::check_not_module(uint16_t flags) {
+  if (major_ < 53 || (flags & kAccModule) == 0) return true;
+  return record_error(ParseErrorKind::kNoClassDefFoundError, "{0} is not a class because access_flag ACC_MODULE is set",
+                      fmt::make_format_args(name_));
+}
+
 bool ClassFileParser::parse_class_declaration() {
   const uint16_t declared_flags = in_.u2();
-  if (major_ >= 53 && (declared_flags & kAccModule) != 0) {
-    return record_error(ParseErrorKind::kNoClassDefFoundError,
-                        "{0} is not a class because access_flag ACC_MODULE is set", fmt::make_format_args(name_));
-  }
+  if (!check_not_module(declared_flags)) return false;
   header_.flags = with_implied_class_flags(declared_flags & kKnownClassFlags, major_);
   header_.this_index = in_.u2();
   header_.super_index = in_.u2();

@@ -33,6 +33,7 @@ class ClassFileParser {
 
   // parser.cpp
   bool parse_version();
+  bool check_not_module(uint16_t flags);
   bool parse_class_declaration();
   bool check_supertypes(IndexTable interfaces);
   bool parse_member_head(MemberInfo& member, std::string_view kind);

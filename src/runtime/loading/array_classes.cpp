@@ -19,7 +19,9 @@ constinit Mutex publication_mutex{Rank::kClassTable};
 Result<std::vector<Class*>> supertypes_of_array(Mutator& m, const Class& component) {
   std::vector<Class*> supertypes = supertypes_of(component);
   // Shallow ones first, so that each finds its own supertypes made, and the recursion stays short.
-  std::ranges::sort(supertypes, {},
+  const auto unmade = std::partition(supertypes.begin(), supertypes.end(),
+                                     [](const Class* each) { return each->array_class.acquire() != nullptr; });
+  std::ranges::sort(unmade, supertypes.end(), {},
                     [](const Class* each) { return each->bottom().depth + each->bottom().all_interfaces.size(); });
   for (Class*& supertype : supertypes) supertype = TRY(array_class_of(m, *supertype));
   supertypes.insert(supertypes.end(), {known(Known::kObject), known(Known::kCloneable), known(Known::kSerializable)});

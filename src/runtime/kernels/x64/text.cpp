@@ -70,6 +70,10 @@ template <class Char, class NeedleChar>
 size_t find(std::span<const Char> text, std::span<const NeedleChar> needle) {
   constexpr size_t kLanes = kBlock / sizeof(Char);
   if (needle.size() > text.size()) return text.size();
+  if (sizeof(Char) == 1 && needle.size() == 1) {
+    const auto* found = static_cast<const Char*>(std::memchr(text.data(), needle[0], text.size()));
+    return found == nullptr ? text.size() : found - text.data();
+  }
   const size_t starts = text.size() - needle.size() + 1;
   const size_t last = needle.size() - 1;
   const auto occurs_at = [&](size_t at) {
