@@ -13,12 +13,33 @@ namespace {
 
 bool is_public(const Class& cls) { return (cls.access_flags & kAccPublic) != 0; }
 
-bool lists_nest_member(const Class& host, const Class& member) {
-  if (host.version == nullptr || host.package != member.package) return false;
+// Null if `host` does have that member.
+const char* why_not_host(const Class& host, const Class& member) {
+  if (host.version == nullptr) return "host is not an instance class";
+  if (host.package != member.package) return "types are in different packages";
   for (const uint16_t index : host.file().nest_members()) {
-    if (host.file().class_name(index) == member.name) return true;
+    if (host.file().class_name(index) == member.name) return nullptr;
   }
-  return false;
+  return "current type is not listed as a nest member";
+}
+
+// Empty unless the class claims a host in vain. Resolution gives the same outcome as it did the first time.
+std::string nest_problem(Mutator& m, Class& cls) {
+  const uint16_t index = cls.version != nullptr && !cls.has(Class::kHidden) ? cls.file().nest_host_index() : 0;
+  if (index == 0) return {};
+  const Result<Class*> host = resolve_class(m, *cls.version, cls, index);
+  if (!host.ok()) {
+    const Ref failure = m.take_exception();
+    const Ref message = get(failure, field::Throwable_detailMessage);
+    return fmt::format("Nest host resolution of {} with host {} failed: {}{}", cls.external_name(),
+                       external_name(cls.file().class_name(index)), failure.cls().external_name(),
+                       message ? ": " + text_of(message) : "");
+  }
+  const char* reason = why_not_host(*host.value(), cls);
+  if (reason == nullptr) return {};
+  return fmt::format("Type {} (loader: {}) is not a nest member of type {} (loader: {}): {}", cls.external_name(),
+                     describe_loader(*cls.loader), host.value()->external_name(),
+                     describe_loader(*host.value()->loader), reason);
 }
 
 std::string describe_loader_object(Ref loader) {
@@ -55,7 +76,7 @@ Result<Class*> nest_host_of(Mutator& m, Class& cls) {
     if (!claimed.ok()) {
       if (is_pending(m, Known::kVirtualMachineError)) return Raised{};
       m.take_exception();
-    } else if (lists_nest_member(*claimed.value(), cls)) {
+    } else if (why_not_host(*claimed.value(), cls) == nullptr) {
       host = claimed.value();
     }
   }
@@ -103,6 +124,15 @@ Result<bool> can_access_member(Mutator& m, Class& accessor, Class& referenced, C
   if (accessor.package == holder.package) return true;
   return (flags & kAccProtected) != 0 && accessor.is_subtype_of(holder) &&
          ((flags & kAccStatic) != 0 || accessor.is_subtype_of(referenced) || referenced.is_subtype_of(accessor));
+}
+
+std::string describe_member_refusal(Mutator& m, Class& accessor, Class& holder, uint16_t flags) {
+  std::string origins = fmt::format("({})", describe_origins(accessor, holder));
+  if ((flags & kAccPrivate) == 0) return origins;
+  const std::string first = nest_problem(m, accessor);
+  const std::string second = nest_problem(m, holder);
+  if (first.empty() && second.empty()) return origins;
+  return fmt::format("{}, ({}{}{})", origins, first, first.empty() || second.empty() ? "" : ", ", second);
 }
 
 std::string_view kind_of_class(const Class& cls) {

@@ -26,6 +26,9 @@ Result<void> check_class_access(Mutator& m, const Class& accessor, const Class& 
 // For a member with these flags, declared in `holder` and named through `referenced`.
 Result<bool> can_access_member(Mutator& m, Class& accessor, Class& referenced, Class& holder, uint16_t flags);
 
+// The details of a refusal by that: where the two classes are, and what is wrong with their nests.
+std::string describe_member_refusal(Mutator& m, Class& accessor, Class& holder, uint16_t flags);
+
 // "class", "abstract class" or "interface".
 std::string_view kind_of_class(const Class& cls);
 // "'app'", "'bootstrap'" or "a.Loader @1b6d3586".

@@ -1,11 +1,13 @@
 #include "tiering/binding.h"
 
 #include "baseline/interpreter.h"
+#include "classfile/instruction.h"
 #include "codecache/code_cache.h"
 #include "model/loader_data.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/native_methods.h"
+#include "thread/stack_walk.h"
 #include "x64/stubs.h"
 
 namespace hearth {
@@ -23,14 +25,22 @@ const uint8_t* built_in_entry(Method& method) {
   return function != nullptr ? address_of(x64::Stub::kCallVmNative) : nullptr;
 }
 
+// What the calling instruction resolved to, if that is how `selected` was reached.
+const Method& method_named_by_caller(const Thread& thread, const Method& selected) {
+  const FrameCursor caller(thread);
+  if (caller.done() || caller.method().code == nullptr) return selected;
+  const Instruction call(caller.method().code, caller.bci());
+  if (call.opcode() != Bytecode::k_invokevirtual) return selected;
+  const Method* resolved = caller.method().version->resolved_method(call.pool_index());
+  return resolved != nullptr && resolved->signature_hash == selected.signature_hash ? *resolved : selected;
+}
+
 }  // namespace
 
 Result<bool> bind_method(Mutator& m, ExitFrame& call) {
   Method& method = *call.method;
   if (method.is_abstract()) {
-    // Selection words the error best, unless the call names this very method.
-    TRY(select_method(m, from_slot<Ref>(call.argument(0)).cls(), method));
-    return raise(m, Known::kAbstractMethodError, "'{}'", method.external_name());
+    return raise_abstract_method(m, from_slot<Ref>(call.argument(0)).cls(), method_named_by_caller(m, method), &method);
   }
   if (const uint8_t* entry = built_in_entry(method)) {
     set_entry_unless_compiled(method, entry);

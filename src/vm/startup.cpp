@@ -90,6 +90,15 @@ Result<void> boot_class_library(Mutator& m) {
 jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
   start_millis = wall_clock_millis() - uptime_nanos() / 1'000'000;
   if (!parse_options(arguments)) return JNI_EINVAL;
+  for (const std::string_view name : {"java.endorsed.dirs", "java.ext.dirs"}) {
+    // Ignoring one would run the program without the classes that it expects.
+    const char* value = options().property(name);
+    if (value == nullptr || *value == '\0' || value == std::string_view("\"\"")) continue;
+    write_fully(
+        STDERR_FILENO,
+        fmt::format("-D{}={} is not supported. Use the class path or --upgrade-module-path instead.\n", name, value));
+    return JNI_EINVAL;
+  }
   if (!options().agents.empty()) {
     const Options::Agent& agent = options().agents.front();
     refuse_to_start(fmt::format("Hearth does not implement agents yet, so it cannot load {}{}{}", agent.library,

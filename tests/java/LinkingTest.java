@@ -5,6 +5,7 @@ import java.lang.invoke.CallSite;
 import java.lang.invoke.ConstantCallSite;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.invoke.VarHandle;
 import java.util.List;
 import jdk.internal.org.objectweb.asm.ConstantDynamic;
 import jdk.internal.org.objectweb.asm.Handle;
@@ -14,6 +15,7 @@ public class LinkingTest {
     static final String OBJECT = Forge.OBJECT;
     static final String BOOTSTRAP_START = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
     static int bootstraps;
+    static String text;
 
     static class Broken {
         static final int VALUE = Integer.parseInt("many");
@@ -75,6 +77,31 @@ public class LinkingTest {
         Expect.equal(2, forge.call("C", "run"));
     }
 
+    static void explainsFailures() {
+        Forge forge = new Forge(null);
+        forge.type(ACC_PUBLIC, "A", OBJECT).returning(ACC_PUBLIC, "m", 1);
+        forge.type(ACC_PUBLIC | ACC_ABSTRACT, "B", "A").method(ACC_PUBLIC | ACC_ABSTRACT, "m", "()I", null);
+        forge.type(ACC_PUBLIC, "C", "B");
+        Expect.thrown(AbstractMethodError.class, "Receiver class C does not define or inherit an implementation of the"
+                + " resolved method 'int m()' of class A. Selected method is 'abstract int B.m()'.",
+                () -> forge.run("Caller", Forge.invoking("C", INVOKEVIRTUAL, "A", "m")));
+        forge.type(ACC_PUBLIC, "Claimant", OBJECT).returning(ACC_PRIVATE, "m", 1).writer.visitNestHost("A");
+        String refusal = Expect.thrown(IllegalAccessError.class,
+                () -> forge.run("Caller", Forge.invoking("Claimant", INVOKEVIRTUAL, "Claimant", "m"))).getMessage();
+        Expect.that(refusal.endsWith("current type is not listed as a nest member)"), refusal);
+        Expect.thrown(NoSuchMethodError.class, () -> forge.run("Caller", code -> {
+            code.visitLdcInsn(new Handle(H_INVOKEVIRTUAL, "A", "m", "(LMissing;)V", false));
+            code.visitInsn(ICONST_0);
+        }));
+    }
+
+    static void resolvesVarHandleImplementations() throws Throwable {
+        VarHandle handle = MethodHandles.lookup().findStaticVarHandle(LinkingTest.class, "text", String.class);
+        handle.set("first");
+        Expect.equal("first", (String) handle.getAndSet("second"));
+        Expect.equal("second", handle.toMethodHandle(VarHandle.AccessMode.GET).invoke());
+    }
+
     static void linksDynamically() throws Throwable {
         Forge forge = new Forge(LinkingTest.class.getClassLoader());
         Handle site = new Handle(H_INVOKESTATIC, "LinkingTest", "countingSite",
@@ -113,6 +140,8 @@ public class LinkingTest {
         overridesWithinPackages();
         selectsInterfaceMethods();
         superCallsStartAtTheDirectSuperclass();
+        explainsFailures();
+        resolvesVarHandleImplementations();
         linksDynamically();
         remembersWhyInitializationFailed();
     }

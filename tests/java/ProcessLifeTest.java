@@ -113,6 +113,7 @@ public class ProcessLifeTest {
         contains(finish(0, start("loader", "-Xbootclasspath/a:" + System.getProperty("java.class.path"))), "loader null");
         contains(finish(1, start("late", "--add-modules=no.such")), "Module no.such not found");
         contains(finish(1, start("late", "-agentlib:nosuch")), "nosuch");
+        contains(finish(1, start("late", "-Djava.ext.dirs=lib")), "-Djava.ext.dirs=lib is not supported");
         answersSignals();
         contains(finish(134, start("crash", "-XX:ErrorFile=crash.log")), "SIGSEGV", "crash.log");
         contains(Files.readString(Path.of("crash.log")), "libjvm.so+0x", "ProcessLifeTest$Job.crash");

@@ -42,6 +42,12 @@ Result<Ref> link_method_handle(Mutator& m, ClassVersion& version, Class& holder,
                  owner->name, external_method_name({}, member.name, member.descriptor), index,
                  owner->is_interface() ? "" : "Interface", owner->is_interface() ? "Interface" : "");
   }
+  // The member comes before the classes that its descriptor names.
+  if (tag == PoolTag::kFieldref) {
+    TRY(resolve_field(m, version, holder, handle.member_index));
+  } else {
+    TRY(resolve_method(m, version, holder, handle.member_index));
+  }
   const Rooted name(m, TRY(intern(m, member.name)));
   const Rooted type(m, TRY(resolve_type(m, holder, member.descriptor)));
   return upcall<Ref>(m, link, holder, int32_t{raw(handle.kind)}, *owner, name, type);

@@ -18,9 +18,9 @@ Result<void> check_method_access(Mutator& m, const MemberQuery& query, Method& m
   if (query.referenced.is_array() && query.name == "clone") return {};
   Class& accessor = *query.accessor;
   if (TRY(can_access_member(m, accessor, query.referenced, *method.holder, method.access_flags))) return {};
-  return raise(m, Known::kIllegalAccessError, "class {} tried to access {}{}method '{}' ({})", accessor.external_name(),
+  return raise(m, Known::kIllegalAccessError, "class {} tried to access {}{}method '{}' {}", accessor.external_name(),
                method.is_abstract() ? "abstract " : "", visibility_of(method.access_flags), method.external_name(),
-               describe_origins(accessor, *method.holder));
+               describe_member_refusal(m, accessor, *method.holder, method.access_flags));
 }
 
 Result<void> check_method_loaders(Mutator& m, const MemberQuery& query, const Method& method) {
@@ -48,9 +48,9 @@ Result<Field*> resolve_field_by_name(Mutator& m, const MemberQuery& query) {
   Class& accessor = *query.accessor;
   Class& holder = *member->holder;
   if (query.check_access && !TRY(can_access_member(m, accessor, query.referenced, holder, member->access_flags))) {
-    return raise(m, Known::kIllegalAccessError, "class {} tried to access {}field {}.{} ({})", accessor.external_name(),
+    return raise(m, Known::kIllegalAccessError, "class {} tried to access {}field {}.{} {}", accessor.external_name(),
                  visibility_of(member->access_flags), holder.external_name(), query.name,
-                 describe_origins(accessor, holder));
+                 describe_member_refusal(m, accessor, holder, member->access_flags));
   }
   if (!query.check_loaders) return member;
   const std::string_view disputed = constrain_loaders(*accessor.loader, *holder.loader, query.descriptor);

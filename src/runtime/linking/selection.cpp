@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/access_control.h"
+#include "runtime/devirtualization.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/linking/resolution.h"
@@ -35,20 +36,9 @@ SelectorEntry& probe(SelectorEntry* table, uint32_t mask, const Method& selector
   }
 }
 
-Method* cached_selection(const Class& receiver, const Method& selector) {
-  const uint32_t mask = load_acquire(receiver.selector_mask);
-  // An old mask on a new table could probe a part that is full.
-  SelectorEntry* table = receiver.selectors.acquire();
-  for (uint32_t probed = 0; probed <= mask; probed += kEntrySize) {
-    const SelectorEntry entry = load_acquire(table[((selector.dispatch + probed) & mask) / kEntrySize]);
-    if (entry.selector == nullptr || entry.selector == &selector) return entry.target;
-  }
-  return nullptr;
-}
-
 void cache_selection(Class& receiver, Method& selector, Method& target) {
   const LockGuard guard(selection_mutex);
-  if (cached_selection(receiver, selector) != nullptr) return;
+  if (selected_so_far(receiver, selector) != nullptr) return;
   const std::span<SelectorEntry> old(receiver.selectors.get(), receiver.selector_mask / kEntrySize + 1);
   if (2 * size_t{++receiver.selector_count} >= old.size()) {
     const std::span<SelectorEntry> table =
@@ -105,6 +95,13 @@ Result<Method*> select_for_interface(Mutator& m, Class& receiver, Method& select
                  external_method_name(receiver.external_name(), signature.name, signature.descriptor));
   }
   if (selected != nullptr && !selected->is_abstract()) return selected;
+  if (selected == nullptr && !referenced.is_interface() &&
+      std::ranges::any_of(receiver.all_interfaces,
+                          [](const Class* each) { return each->has(Class::kDeclaresDefaults); })) {
+    // People search for this wording, which HotSpot has for just this case.
+    return raise(m, Known::kAbstractMethodError, "Method {}.{}{} is abstract", receiver.name, signature.name,
+                 signature.descriptor);
+  }
   return raise_abstract_method(m, receiver, *lookup_method(referenced, signature.name, signature.descriptor), selected);
 }
 
@@ -154,7 +151,7 @@ Result<Method*> select_method(Mutator& m, Class& receiver, Method& resolved) {
     if (selected->is_abstract()) return raise_abstract_method(m, receiver, resolved, selected);
     return selected;
   }
-  if (Method* cached = cached_selection(receiver, resolved)) return cached;
+  if (Method* cached = selected_so_far(receiver, resolved)) return cached;
   Method* selected = TRY(select_for_interface(m, receiver, resolved));
   cache_selection(receiver, resolved, *selected);
   return selected;
