@@ -80,6 +80,9 @@ Result<void> boot_class_library(Mutator& m) {
   for (const Known id : {Known::kMethodHandle, Known::kMemberName, Known::kMethodHandleNatives}) {
     TRY(initialize_known(m, id));
   }
+  // The stubs of all method-handle primitives are made together, from its offsets, when a VarHandle may be their only
+  // user.
+  TRY(load_known(m, Known::kLambdaForm));
   // It has printed why.
   if (TRY(upcall<int32_t>(m, phase2, false, false)) != 0) halt_vm(m, 1);
   return upcall(m, phase3);
