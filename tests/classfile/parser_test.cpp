@@ -88,6 +88,19 @@ TEST(Parser, NamesWhatIsWrongWithAMember) {
             "Too many arguments in method signature in class file Subject");
 }
 
+TEST(Parser, NamesWhatIsWrongWithAnAttribute) {
+  ClassBuilder b;
+  const Bytes signature = b.attribute("Signature", b.utf8("TT;"));
+  EXPECT_EQ(ClassBuilder(b).field(0, "f", "I", {signature, signature}).build().error(),
+            "Multiple Signature attributes for field in class file Subject");
+  b.attributes = {b.attribute("NestHost", b.class_ref("Host")), b.attribute("NestMembers", u2(0))};
+  EXPECT_EQ(b.build().error(), "Conflicting NestHost and NestMembers attributes in class file Subject");
+  b.attributes = {b.attribute("NestMembers", counted({u2(1)}))};
+  EXPECT_EQ(b.build().error(), "Nest member class_info_index 1 has bad constant type in class file Subject");
+  b.attributes = {b.attribute("Record", u2(1))};
+  EXPECT_EQ(b.build().error(), "Truncated class file Subject: an attribute ends early");
+}
+
 TEST(Parser, IsLenientWithOldVersions) {
   for (const int major : {48, 61}) {
     ClassBuilder b;

@@ -11,6 +11,7 @@ namespace hearth {
 namespace {
 
 constexpr uint32_t kMaxCodeLength = 65535;
+constexpr const char* kTruncatedAttribute = "Truncated class file {0}: an attribute ends early";
 
 // The tag of the constant that can initialize a field, if any can.
 std::optional<PoolTag> constant_tag_for(std::string_view descriptor) {
@@ -23,6 +24,15 @@ std::optional<PoolTag> constant_tag_for(std::string_view descriptor) {
   }
   if (descriptor == "Ljava/lang/String;") return PoolTag::kString;
   return std::nullopt;
+}
+
+std::string_view site_phrase(AttributeSite site) {
+  switch (site) {
+    case kOnClass: return "";
+    case kOnField: return " for field";
+    case kOnRecordComponent: return " for Record component";
+    default: return " for method";
+  }
 }
 
 bool has_duplicate(std::vector<uint64_t>& keys) {
@@ -56,7 +66,7 @@ bool ClassFileParser::parse_attributes(ByteReader& in, AttributeSite site, uint1
 
     const uint32_t bit = 1U << static_cast<uint8_t>(kind);
     if ((seen & bit) != 0 && rule_of(kind).count == AttributeRule::kOne) {
-      return fail("Multiple '{1}' attributes in class file {0}", name);
+      return fail("Multiple {1} attributes{2} in class file {0}", name, site_phrase(site));
     }
     seen |= bit;
     switch (kind) {
@@ -74,7 +84,7 @@ bool ClassFileParser::parse_attributes(ByteReader& in, AttributeSite site, uint1
     }
     if (body.overran() || !body.at_end()) return fail("Wrong {1} attribute length {2} in class file {0}", name, length);
   }
-  return !in.overran() || fail("Truncated attribute in class file {0}");
+  return !in.overran() || fail(kTruncatedAttribute);
 }
 
 bool ClassFileParser::parse_field_attributes(FieldInfo& field) {
@@ -96,7 +106,7 @@ bool ClassFileParser::parse_constant_value(ByteReader& body, FieldInfo& field) {
 bool ClassFileParser::parse_method_attributes(MethodInfo& method) {
   const auto parse_body = [&](AttributeKind kind, ByteReader& body) {
     if (kind == AttributeKind::kCode) return parse_code(body, method);
-    if (kind == AttributeKind::kExceptions && is_checking()) return check_class_list(body, kind);
+    if (kind == AttributeKind::kExceptions && is_checking()) return check_class_list(body, "Exception");
     if (kind != AttributeKind::kMethodParameters) return accept(body);
     body.take(sizeof(MethodParameter) * body.u1());
     return true;
@@ -180,12 +190,14 @@ bool ClassFileParser::match_local_variables() {
 
 bool ClassFileParser::parse_class_attributes() {
   header_.attributes_offset = offset_of(in_.position());
-  bool has_nest_attribute = false;
+  std::string_view nest_attribute;
   const auto parse_body = [&](AttributeKind kind, ByteReader& body) {
     if (kind == AttributeKind::kBootstrapMethods) return parse_bootstrap_methods(body);
     if (kind == AttributeKind::kNestHost || kind == AttributeKind::kNestMembers) {
-      if (has_nest_attribute) return fail("Conflicting NestMembers and NestHost attributes in class file {0}");
-      has_nest_attribute = true;
+      if (!nest_attribute.empty()) {
+        return fail("Conflicting {1} and {2} attributes in class file {0}", nest_attribute, rule_of(kind).name);
+      }
+      nest_attribute = rule_of(kind).name;
     }
     return is_checking() ? check_class_attribute(kind, body) : accept(body);
   };
@@ -196,13 +208,16 @@ bool ClassFileParser::check_class_attribute(AttributeKind kind, ByteReader& body
   switch (kind) {
     case AttributeKind::kInnerClasses: return check_inner_classes(body);
     case AttributeKind::kRecord: return check_record(body);
-    case AttributeKind::kNestMembers: return check_class_list(body, kind);
+    case AttributeKind::kNestMembers: return check_class_list(body, "Nest member");
     case AttributeKind::kPermittedSubclasses:
       if ((header_.flags & kAccFinal) != 0)
         return fail("PermittedSubclasses attribute in final class in class file {0}");
-      return check_class_list(body, kind);
-    case AttributeKind::kNestHost:
-      return is_class(body.u2()) || fail("Nest-host class_info_index has bad constant type in class file {0}");
+      return check_class_list(body, "Permitted subclass");
+    case AttributeKind::kNestHost: {
+      const uint16_t host = body.u2();
+      const bool has_wrong_length = body.overran() || !body.at_end();  // The caller reports that.
+      return has_wrong_length || check_class_index(host, "Nest-host");
+    }
     case AttributeKind::kEnclosingMethod: {
       if (!is_class(body.u2())) return fail("Invalid class index in EnclosingMethod attribute in class file {0}");
       const uint16_t method = body.u2();
@@ -260,9 +275,10 @@ bool ClassFileParser::check_record(ByteReader& body) {
   for (uint32_t count = body.u2(); count > 0; --count) {
     const uint16_t name = body.u2();
     const uint16_t descriptor = body.u2();
-    if (!is_utf8(name) || !is_utf8(descriptor)) {
-      return fail("Invalid constant pool index for name or descriptor in Record attribute in class file {0}");
-    }
+    if (body.overran()) return fail(kTruncatedAttribute);
+    constexpr const char* kBadIndex = "Invalid constant pool index {1} for {2} in Record attribute in class file {0}";
+    if (!is_utf8(name)) return fail(kBadIndex, name, "name");
+    if (!is_utf8(descriptor)) return fail(kBadIndex, descriptor, "descriptor");
     uint16_t unused = 0;
     const auto accept_body = [](AttributeKind /*kind*/, ByteReader& attribute) { return accept(attribute); };
     if (!check_field_signature(name, descriptor) ||
@@ -273,11 +289,13 @@ bool ClassFileParser::check_record(ByteReader& body) {
   return true;
 }
 
-bool ClassFileParser::check_class_list(ByteReader& body, AttributeKind kind) {
+bool ClassFileParser::check_class_index(uint16_t index, std::string_view what) {
+  return is_class(index) || fail("{1} class_info_index {2} has bad constant type in class file {0}", what, index);
+}
+
+bool ClassFileParser::check_class_list(ByteReader& body, std::string_view what) {
   for (const uint16_t index : body.table<uint16_t>()) {
-    if (!is_class(index)) {
-      return fail("Index {1} in {2} attribute has bad constant type in class file {0}", index, rule_of(kind).name);
-    }
+    if (!check_class_index(index, what)) return false;
   }
   return true;
 }

@@ -50,9 +50,9 @@ ParseResult ClassFileParser::parse() && {
   if (parse_version() && parse_pool() && parse_class_declaration() &&
       parse_each(header_.field_count, &ClassFileParser::parse_field) && check_unique(file().fields(), "field") &&
       parse_each(header_.method_count, &ClassFileParser::parse_method) && check_unique(file().methods(), "method") &&
-      parse_class_attributes() && check_bootstrap_indices()) {
-    if (!in_.at_end()) fail("Extra bytes at the end of class file {0}");
+      parse_class_attributes()) {
     publish_header();
+    if (check_bootstrap_indices() && !in_.at_end()) fail("Extra bytes at the end of class file {0}");
   }
   return {std::move(index_), std::move(error_)};
 }

@@ -71,7 +71,8 @@ class ClassFileParser {
   bool parse_bootstrap_methods(ByteReader& body);
   bool check_inner_classes(ByteReader& body);
   bool check_record(ByteReader& body);
-  bool check_class_list(ByteReader& body, AttributeKind kind);
+  bool check_class_index(uint16_t index, std::string_view what);
+  bool check_class_list(ByteReader& body, std::string_view what);
 
   // The part of the class that has been indexed so far. Appending to the index invalidates it.
   ClassFile file() const { return {bytes_.data(), index_.data()}; }

@@ -35,6 +35,19 @@ constexpr auto kTagRules = [] {
   return rules;
 }();
 
+// What to add to the message about an illegal descriptor.
+std::string_view descriptor_problem(std::string_view descriptor) {
+  for (size_t start = descriptor.find('L'); start != std::string_view::npos;) {
+    const size_t end = descriptor.find(';', start);
+    if (end == std::string_view::npos) break;
+    const std::string_view name = descriptor.substr(start + 1, end - start - 1);
+    if (name.starts_with('[') || !is_valid_class_name(name))
+      return ": Class name is empty or contains illegal character";
+    start = descriptor.find('L', end);
+  }
+  return {};
+}
+
 }  // namespace
 
 bool ClassFileParser::parse_pool() {
@@ -54,7 +67,9 @@ bool ClassFileParser::parse_pool() {
       continue;
     }
     const TagRule rule = kTagRules[tag];
-    if (rule.size == 0) return fail("Unknown constant tag {1} in class file {0}", tag);
+    const bool is_module_tag = tag >= static_cast<uint8_t>(PoolTag::kModule);
+    if (rule.size == 0 || (is_module_tag && major_ < rule.since_major))
+      return fail("Unknown constant tag {1} in class file {0}", tag);
     if (major_ < rule.since_major) {
       return fail("Class file version does not support constant tag {1} in class file {0}", tag);
     }
@@ -150,7 +165,8 @@ bool ClassFileParser::check_method_signature(uint16_t name_index, uint16_t descr
   if (!is_valid_as(Role::kMethodName, name_index)) return fail("Illegal method name \"{1}\" in class {0}", name);
   bool is_valid = is_valid_as(Role::kMethodDescriptor, descriptor_index);
   if (name[0] == '<') is_valid &= major_ >= 51 && name == "<clinit>" ? descriptor == "()V" : descriptor.ends_with('V');
-  return is_valid || fail("Method \"{1}\" in class {0} has illegal signature \"{2}\"", name, descriptor);
+  return is_valid || fail("Method \"{1}\" in class {0} has illegal signature \"{2}\"{3}", name, descriptor,
+                          descriptor_problem(descriptor));
 }
 
 bool ClassFileParser::check_field_signature(uint16_t name_index, uint16_t descriptor_index) {
@@ -158,8 +174,8 @@ bool ClassFileParser::check_field_signature(uint16_t name_index, uint16_t descri
     return fail("Illegal field name \"{1}\" in class {0}", file().utf8(name_index));
   }
   return is_valid_as(Role::kFieldDescriptor, descriptor_index) ||
-         fail("Field \"{1}\" in class {0} has illegal signature \"{2}\"", file().utf8(name_index),
-              file().utf8(descriptor_index));
+         fail("Field \"{1}\" in class {0} has illegal signature \"{2}\"{3}", file().utf8(name_index),
+              file().utf8(descriptor_index), descriptor_problem(file().utf8(descriptor_index)));
 }
 
 bool ClassFileParser::check_bootstrap_indices() {
@@ -168,8 +184,9 @@ bool ClassFileParser::check_bootstrap_indices() {
   for (uint32_t i = 1; i < view.pool_size(); ++i) {
     if (view.tag(i) != PoolTag::kDynamic && view.tag(i) != PoolTag::kInvokeDynamic) continue;
     if (view.dynamic(i).bootstrap_index < header_.bootstrap_count) continue;
-    return fail(header_.bootstrap_count == 0 ? "Missing BootstrapMethods attribute in class file {0}"
-                                             : "Short length on BootstrapMethods in class file {0}");
+    const bool is_missing = view.find_attribute(view.attributes(), "BootstrapMethods").data() == nullptr;
+    return fail(is_missing ? "Missing BootstrapMethods attribute in class file {0}"
+                           : "Short length on BootstrapMethods in class file {0}");
   }
   return true;
 }
