@@ -176,7 +176,7 @@ class ExpressionWriter {
       case k_aaload: {
         const std::string array = write(inputs.deepest_operand, inputs.written_locals, path_length + 1);
         const std::string index = write(inputs.top_operand, inputs.written_locals, path_length);
-        return fmt::format("{}[{}]", array.empty() ? "..." : array, index.empty() ? "..." : index);
+        return fmt::format("{}[{}]", array.empty() ? "<array>" : array, index.empty() ? "..." : index);
       }
       case k_getstatic: {
         const MemberRef field = file_.member_ref(instruction.pool_index());

@@ -44,6 +44,8 @@ TEST_F(NullMessage, ShowsFiveStepsOfAPath) {
 }
 
 TEST_F(NullMessage, ShowsIndices) {
+  EXPECT_EQ(message({k_iconst_1, k_anewarray, b.class_ref("Node"), k_iconst_0, k_aaload}, next),
+            "Cannot read field \"next\" because \"<array>[0]\" is null");
   EXPECT_EQ(message({grid, number, k_aaload, k_iconst_0, k_iconst_0}, {k_bastore}),
             "Cannot store to byte/boolean array because \"a.B.grid[a.B.number()]\" is null");
   EXPECT_EQ(message({grid, number, k_ineg, k_aaload, k_iconst_0}, {k_baload}),
