@@ -4,7 +4,7 @@
 
 namespace hearth {
 
-constinit Immortal<Options> internal::global_options;
+Immortal<Options> internal::global_options;
 
 const char* Options::property(std::string_view name) const {
   for (const Property& candidate : properties) {

@@ -94,7 +94,7 @@ struct Options {
 };
 
 namespace internal {
-extern constinit Immortal<Options> global_options __attribute__((visibility("hidden")));
+extern Immortal<Options> global_options __attribute__((visibility("hidden")));
 }  // namespace internal
 
 inline const Options& options() { return *internal::global_options; }

@@ -54,7 +54,7 @@ class RootTable {
     Ref roots[255];
     bool has_young = false;
   };
-  static_assert(sizeof(Chunk) == alignof(Chunk));
+  static_assert(sizeof(Chunk) == 1024, "a root finds its chunk by rounding its address down");
 
   void grow() {
     for (Ref& root : chunks_.emplace_back(new Chunk())->roots) free_.push_back(&root);

@@ -75,7 +75,8 @@ void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t
                                          std::span<const size_t> bytes_by_age) {
   constexpr int kCheapCollectionsToShrink = 16;
   cheap_young_collections_ = takes_more_than(pause, interval, 0.003) ? 0 : cheap_young_collections_ + 1;
-  if (takes_more_than(pause, interval, 0.02)) {
+  // Past the size of a processor's last cache, more eden costs misses as well as memory.
+  if (takes_more_than(pause, interval, wanted_eden_ < 32 * kMiB ? 0.02 : 0.05)) {
     wanted_eden_ = std::max(wanted_eden_, std::min(2 * wanted_eden_, kEdenBeyondOld + old_used));
   } else if (cheap_young_collections_ == kCheapCollectionsToShrink) {
     cheap_young_collections_ = 0;

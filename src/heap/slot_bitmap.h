@@ -20,7 +20,7 @@ class SlotBitmap {
   bool reserve(uintptr_t end);
 
   // The object's class is set and its bits are clear. An array's length need not be set.
-  void add_object(Ref object, const Class& cls, size_t bytes) {
+  [[gnu::always_inline]] void add_object(Ref object, const Class& cls, size_t bytes) {
     if (cls.kind == ClassKind::kPrimitiveArray) return;
     if (cls.kind == ClassKind::kReferenceArray) {
       return set(&object.field<Ref>(kArrayElementsOffset), (bytes - kArrayElementsOffset) / sizeof(Ref));
@@ -41,8 +41,16 @@ class SlotBitmap {
   }
 
  private:
-  void set(const Ref* first, size_t count) {
-    for_each_word(address_of(first) / sizeof(Ref), count, [this](size_t word, uint64_t mask) { words_[word] |= mask; });
+  [[gnu::always_inline]] void set(const Ref* first, size_t count) {
+    const size_t bit = address_of(first) / sizeof(Ref);
+    if (count - 1 < 64 - bit % 64) [[likely]] {
+      words_[bit / 64] |= bit_mask(bit % 64, count);
+    } else {
+      set_across_words(bit, count);
+    }
+  }
+  [[gnu::noinline]] void set_across_words(size_t bit, size_t count) {
+    for_each_word(bit, count, [this](size_t word, uint64_t mask) { words_[word] |= mask; });
   }
 
   uint64_t* words_ = nullptr;

@@ -1,5 +1,5 @@
 // flags: -Xmx48m -XX:ParallelGCThreads=3
-// stress flags: -Dsteps=20000
+// stress flags: -Dsteps=10000 -XX:HearthStressInterval=32
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;

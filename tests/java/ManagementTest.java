@@ -1,4 +1,6 @@
 // flags: -Xmx64m -XX:+UseSerialGC
+// stress flags: -XX:HearthStressInterval=2000
+// Each notification allocates, so at a higher rate collections would breed faster than they are reported.
 import com.sun.management.GarbageCollectionNotificationInfo;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.ThreadMXBean;
