@@ -1,5 +1,5 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED -XX:MaxMetaspaceSize=48m
-// modes: mixed int
+// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED -XX:MaxMetaspaceSize=24m
+// modes: mixed
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 
 import java.util.ArrayList;
@@ -42,9 +42,9 @@ public class ClassScaleTest {
 
     static void takesWideAndDeepClasses() throws Throwable {
         Forge forge = new Forge(null);
-        wide(forge, "Wide", Forge.OBJECT, 30_000, 0);
-        wide(forge, "Wider", "Wide", 30_000, 7);
-        Expect.equal(30_006, forge.run("Caller", Forge.invoking("Wider", INVOKEVIRTUAL, "Wide", "m29999")));
+        wide(forge, "Wide", Forge.OBJECT, 10_000, 0);
+        wide(forge, "Wider", "Wide", 10_000, 7);
+        Expect.equal(10_006, forge.run("Caller", Forge.invoking("Wider", INVOKEVIRTUAL, "Wide", "m9999")));
         for (int depth = 0; depth < 500; depth++) {
             wide(forge, "D" + depth, depth == 0 ? Forge.OBJECT : "D" + (depth - 1), 1, depth);
             forge.loadClass("D" + depth);

@@ -72,7 +72,8 @@ public class LinkingTest {
         Forge forge = new Forge(null);
         forge.type(ACC_PUBLIC, "A", OBJECT).returning(ACC_PUBLIC, "m", 1);
         forge.type(ACC_PUBLIC, "B", "A").returning(ACC_PUBLIC, "m", 2);
-        forge.type(ACC_PUBLIC, "C", "B").returning(ACC_PUBLIC, "m", 3).method(ACC_PUBLIC | ACC_STATIC, "run", "()I",
+        forge.type(ACC_PUBLIC, "Skipped", "B").returning(ACC_PUBLIC | ACC_STATIC, "m", -1);
+        forge.type(ACC_PUBLIC, "C", "Skipped").returning(ACC_PUBLIC, "m", 3).method(ACC_PUBLIC | ACC_STATIC, "run", "()I",
                 Forge.invoking("C", INVOKESPECIAL, "A", "m").andThen(code -> code.visitInsn(IRETURN)));
         Expect.equal(2, forge.call("C", "run"));
     }

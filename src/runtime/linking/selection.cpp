@@ -55,13 +55,17 @@ void cache_selection(Class& receiver, Method& selector, Method& target) {
 
 Signature signature_of(const Method& method) { return {method.name(), method.descriptor(), method.signature_hash}; }
 
-// For a public method: any instance method that is not private overrides it.
-Method* find_overrider(const Class& receiver, const Signature& signature) {
-  for (const Class* cls = &receiver; cls != nullptr; cls = cls->super) {
+Method* find_instance_method(const Class& start, const Signature& signature, uint16_t skipped_flags = 0) {
+  for (const Class* cls = &start; cls != nullptr; cls = cls->super) {
     Method* method = cls->find_declared_method(signature);
-    if (method != nullptr && !method->is_static() && !method->is_private()) return method;
+    if (method != nullptr && (method->access_flags & (kAccStatic | skipped_flags)) == 0) return method;
   }
   return nullptr;
+}
+
+// For a public method: any instance method that is not private overrides it.
+Method* find_overrider(const Class& receiver, const Signature& signature) {
+  return find_instance_method(receiver, signature, kAccPrivate);
 }
 
 std::vector<Method*> default_methods(const Class& cls, const Signature& signature) {
@@ -172,16 +176,15 @@ Result<Method*> select_special(Mutator& m, Class* caller, Class& referenced, Met
     }
   }
   const Signature signature = signature_of(resolved);
-  Method* selected = start == &referenced ? &resolved : lookup_method(*start, signature.name, signature.descriptor);
-  if (selected != &resolved) {
-    TRY(check_invocation(m, ReferenceKind::kInvokeSpecial, referenced, *selected));
-    TRY(constrain_override(m, *caller, *selected, resolved));
-  }
-  if (selected->holder->is_interface() && selected->holder != start) {
+  Method* selected = start == &referenced ? &resolved : find_instance_method(*start, signature);
+  if (selected == nullptr || (selected->holder->is_interface() && selected->holder != start)) {
     const std::vector<Method*> defaults = default_methods(*start, signature);
     if (defaults.size() > 1) return raise_conflict(m, defaults);
+    selected = defaults.empty() ? nullptr : defaults.front();
   }
-  if (selected->is_abstract()) {
+  if (selected != nullptr && selected != &resolved && caller != nullptr)
+    TRY(constrain_override(m, *caller, *selected, resolved));
+  if (selected == nullptr || selected->is_abstract()) {
     return raise(m, Known::kAbstractMethodError, "'{}'",
                  external_method_name(referenced.external_name(), signature.name, signature.descriptor));
   }
