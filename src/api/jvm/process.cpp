@@ -6,8 +6,8 @@
 #include <array>
 #include <mutex>
 
-#include "api/jni/handles.h"
 #include "api/jni/functions.h"
+#include "api/jni/handles.h"
 #include "api/jvm/export.h"
 #include "base/options.h"
 #include "base/os.h"
