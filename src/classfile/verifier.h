@@ -13,12 +13,15 @@ namespace hearth {
 inline constexpr uint16_t kTypeCheckingMajorVersion = 50;
 
 // The verifier's questions about other classes. Names are internal names of classes, never of arrays, and are loaded
-// through the loader of the class under verification, whose own name stands for itself even if it is hidden.
+// through the loader of the class under verification, whose own name stands for itself.
 class VerifierEnvironment {
  public:
   // After kException the verifier asks nothing more.
   enum class Answer : uint8_t { kNo, kYes, kException };
 
+  // The name of the type that the this_class entry stands for. A hidden class's is not the one in its file, which
+  // elsewhere in the file means whatever class the loader has by that name.
+  virtual std::string_view own_name(const ClassFile& file) { return file.name(); }
   virtual Answer is_interface(std::string_view name) = 0;
   // Whether `ancestor` is `name` or one of its superclasses.
   virtual Answer is_subclass(std::string_view name, std::string_view ancestor) = 0;

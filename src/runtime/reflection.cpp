@@ -246,7 +246,8 @@ int32_t modifiers_of(const Class& cls) {
 std::optional<InnerClass> own_inner_class_row(const Class& cls) {
   if (cls.version == nullptr) return std::nullopt;
   for (const InnerClass row : cls.file().inner_classes()) {
-    if (cls.file().class_name(row.inner_class_index) == cls.name) return row;
+    if (row.inner_class_index == cls.file().this_index() || cls.file().class_name(row.inner_class_index) == cls.name)
+      return row;
   }
   return std::nullopt;
 }

@@ -107,6 +107,17 @@ public class ClassLoadingTest {
         return new WeakReference<>(hidden);
     }
 
+    /** A descriptor names the ordinary class, which must not pass for a hidden one that was given the same name. */
+    static void keepsHiddenClassesApartFromTheirNamesakes() {
+        Forge.Type type = new Forge(null).type(ACC_PUBLIC, "Expect", OBJECT).method(ACC_STATIC, "peek", "(LExpect;)I", code -> {
+            code.visitVarInsn(ALOAD, 0);
+            code.visitFieldInsn(GETFIELD, "Expect", "value", "I");
+            code.visitInsn(IRETURN);
+        });
+        type.writer.visitField(0, "value", "I", null, null);
+        Expect.thrown(VerifyError.class, () -> MethodHandles.lookup().defineHiddenClass(type.writer.toByteArray(), true));
+    }
+
     static void unloadsWhatIsUnreachable() throws Throwable {
         WeakReference<Class<?>> hidden = defineHiddenNestmate();
         Forge child = childOfLibrary(false);
@@ -160,6 +171,7 @@ public class ClassLoadingTest {
         refusesBadSupertypes();
         refusesBadNames();
         keepsLoadersInAgreement();
+        keepsHiddenClassesApartFromTheirNamesakes();
         unloadsWhatIsUnreachable();
         laysOutDeepHierarchies();
     }

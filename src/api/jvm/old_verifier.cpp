@@ -29,8 +29,13 @@ const Method& method_at(JNIEnv* env, jclass mirror, jint ordinal) {
 }
 const char* copy_of(std::string_view text) { return strndup(text.data(), text.size()); }
 
-const char* holder_name(const ClassFile& file, jint index) {
-  return copy_of(file.class_name(file.member_ref(index).class_index));
+// A hidden class's own entry does not mean the class that has the name in it.
+const char* class_name_at(const Class& cls, jint index) {
+  return copy_of(index == cls.file().this_index() ? cls.name : cls.file().class_name(index));
+}
+
+const char* holder_name(const Class& cls, jint index) {
+  return class_name_at(cls, cls.file().member_ref(index).class_index);
 }
 
 }  // namespace
@@ -129,7 +134,7 @@ HEARTH_EXPORT void JVM_GetMethodIxExceptionTableEntry(JNIEnv* env, jclass mirror
 }
 
 HEARTH_EXPORT const char* JVM_GetCPClassNameUTF(JNIEnv* env, jclass mirror, jint index) {
-  return copy_of(file_of(env, mirror).class_name(index));
+  return class_name_at(class_behind(env, mirror), index);
 }
 
 HEARTH_EXPORT const char* JVM_GetCPMethodNameUTF(JNIEnv* env, jclass mirror, jint index) {
@@ -137,7 +142,7 @@ HEARTH_EXPORT const char* JVM_GetCPMethodNameUTF(JNIEnv* env, jclass mirror, jin
 }
 
 HEARTH_EXPORT const char* JVM_GetCPFieldClassNameUTF(JNIEnv* env, jclass mirror, jint index) {
-  return holder_name(file_of(env, mirror), index);
+  return holder_name(class_behind(env, mirror), index);
 }
 
 HEARTH_EXPORT const char* JVM_GetCPFieldSignatureUTF(JNIEnv* env, jclass mirror, jint index) {
@@ -151,7 +156,7 @@ HEARTH_EXPORT jint JVM_GetCPFieldModifiers(JNIEnv* env, jclass mirror, jint inde
 }
 
 HEARTH_EXPORT const char* JVM_GetCPMethodClassNameUTF(JNIEnv* env, jclass mirror, jint index) {
-  return holder_name(file_of(env, mirror), index);
+  return holder_name(class_behind(env, mirror), index);
 }
 
 HEARTH_EXPORT const char* JVM_GetCPMethodSignatureUTF(JNIEnv* env, jclass mirror, jint index) {

@@ -28,7 +28,7 @@ Type TypeSystem::named(std::string_view name) {
 Type TypeSystem::class_constant(uint16_t index) {
   Type& type = entries_[index].type;
   if (type == Type::kTop) {
-    const std::string_view name = file_.class_name(index);
+    const std::string_view name = index == file_.this_index() ? environment_.own_name(file_) : file_.class_name(index);
     type = name[0] == '[' ? of_descriptor(name) : named(name);
   }
   return type;

@@ -18,6 +18,8 @@ class LoadingEnvironment final : public VerifierEnvironment {
  public:
   LoadingEnvironment(Mutator& m, Class& cls) : m_(m), cls_(cls) {}
 
+  std::string_view own_name(const ClassFile& /*file*/) override { return cls_.name; }
+
   Answer is_interface(std::string_view name) override {
     const Result<Class*> loaded = load(name);
     return loaded.ok() ? answer(loaded.value()->is_interface()) : Answer::kException;
@@ -46,9 +48,7 @@ class LoadingEnvironment final : public VerifierEnvironment {
  private:
   static Answer answer(bool yes) { return yes ? Answer::kYes : Answer::kNo; }
 
-  Result<Class*> load(std::string_view name) {
-    return name == cls_.file().name() ? &cls_ : load_class_from(m_, cls_, name);
-  }
+  Result<Class*> load(std::string_view name) { return name == cls_.name ? &cls_ : load_class_from(m_, cls_, name); }
 
   Mutator& m_;
   Class& cls_;
