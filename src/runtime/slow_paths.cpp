@@ -16,7 +16,7 @@ namespace {
 
 Class& class_in(Slot slot) { return *from_low_address<Class>(static_cast<uint32_t>(slot)); }
 
-Slot slot_of(Result<Ref> result) { return to_slot(std::move(result).value_or_zero()); }
+Slot slot_of(Result<Ref> result) { return to_slot(result.ok() ? result.value() : Ref()); }
 
 Result<Ref> allocate_instance_for_instruction(Mutator& m) {
   const PhysicalFrame frame(m);
