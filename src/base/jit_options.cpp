@@ -73,6 +73,8 @@ Problem parse_setting(std::string_view setting, JitOptions& jit) {
   if (same_word(name, "optLevel")) return parse_level(value, jit);
   if (same_word(setting, "traceIlGen")) {
     jit.trace_il_gen = true;
+  } else if (same_word(setting, "tracePasses")) {
+    jit.trace_il_gen = jit.trace_passes = true;
   } else if (same_word(name, "log") || same_word(name, "vlog")) {
     if (value.empty()) return fmt::format("{}= needs a file name", name);
     (same_word(name, "log") ? jit.log : jit.vlog) = value;
@@ -110,6 +112,7 @@ std::vector<std::string> JitOptions::settings() const {
   if (opt_level) lines.push_back(fmt::format("optLevel={}", kOptionNames[static_cast<int>(*opt_level)]));
   lines.push_back(fmt::format("samplingFrequency={}", sampling_ms));
   if (trace_il_gen) lines.emplace_back("traceILGen");
+  if (trace_passes) lines.emplace_back("tracePasses");
   if (verbose != 0) lines.emplace_back("verbose=1");
   if (!vlog.empty()) lines.push_back("vlog=" + vlog);
   return lines;

@@ -27,11 +27,12 @@ struct JitOptions {
   std::string vlog;     // The stem of the verbose log's file name; empty for standard error.
   std::string log;      // The stem of the trace log's file name.
   bool trace_il_gen = false;
+  bool trace_passes = false;
   std::optional<int> count;  // Calls before a method is compiled; 0 compiles it before it first runs.
   std::optional<OptLevel> opt_level;
   std::vector<MethodPattern> exclude;
   std::vector<MethodPattern> limit;
-  int sampling_ms = 0;  // The period of the timer that samples threads; 0 while there is no such timer.
+  int sampling_ms = 1;  // The period of the timer that samples threads.
 
   // Whether exclude= and limit= let the method be compiled. The class name has slashes.
   bool allows(std::string_view class_name, std::string_view name, std::string_view descriptor) const;

@@ -18,8 +18,8 @@ namespace hearth {
 enum class ExecutionMode : uint8_t { kMixed, kInterpreted, kCompiled };
 
 // Modes that force a rare path, for tests: -XX:HearthStress=NAME,...
-enum class Stress : uint8_t { kMoveObjects };
-inline constexpr std::string_view kStressNames[] = {"move-objects"};
+enum class Stress : uint8_t { kMoveObjects, kDeoptimize, kEvictCode, kStarveRegisters };
+inline constexpr std::string_view kStressNames[] = {"move-objects", "deoptimize", "evict-code", "starve-registers"};
 
 // Where a flag's value came from, numbered as the management interface does.
 enum class FlagOrigin : uint8_t { kDefault = 1, kCommandLine, kManagement, kEnvironment, kFile, kErgonomic, kAttach };

@@ -10,7 +10,6 @@ namespace hearth {
 
 struct Assumption {
   enum class Kind : uint8_t {
-    kMethodVersion,   // `method`, which is inlined, has not been redefined.
     kUniqueTarget,    // Every instance of `cls` selects `target` for `method`.
     kCallSiteTarget,  // The body's constant `site` is a CallSite whose target is its constant `value`.
   };

@@ -2,10 +2,24 @@
 
 #include <algorithm>
 
+#include "heap/access.h"
+
 namespace hearth {
 
+void SafepointTableDeleter::operator()(SafepointTable* table) const {
+  for (const SafepointTable::Constant& constant : table->constants) {
+    if (constant.root != nullptr) delete_loader_root(*constant.owner, constant.root);
+  }
+  delete table;
+}
+
 size_t Body::side_table_bytes() const {
-  return sizeof(Body) + description_.sites.capacity() * sizeof(CodeSite) +
+  size_t optimized = 0;
+  if (const Speculation* tables = speculation()) {
+    optimized = sizeof(Speculation) + tables->safepoints->size_in_bytes() + tables->assumptions.capacity() * sizeof(Assumption) +
+                tables->inlined.capacity() * sizeof(LowPtr<Method>);
+  }
+  return optimized + sizeof(Body) + description_.sites.capacity() * sizeof(CodeSite) +
          description_.entries.capacity() * sizeof(CodeEntry);
 }
 

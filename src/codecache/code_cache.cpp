@@ -47,12 +47,22 @@ void copy_and_patch(const RelocatableCode& code, uint8_t* destination) {
   }
 }
 
-void retire(State& locked, Method& method) {
-  const Body* body = std::exchange(method.state().body, nullptr);
-  if (body != nullptr) locked.retired_bytes += block_size(body->size());
+void retire(State& locked, Body& body) {
+  if (body.is_retired.exchange(true)) return;
+  locked.retired_bytes += block_size(body.size());
+  MethodState& method_state = body.method().state();
+  if (method_state.body == &body) {
+    store_release(method_state.body, nullptr);
+    store_release(body.method().entry, Method::first_entry);
+  }
+  for (Body** link = &method_state.loop_bodies; *link != nullptr; link = &(*link)->next_loop_body) {
+    if (*link != &body) continue;
+    *link = body.next_loop_body;
+    break;
+  }
 }
 
-void free_body(State& locked, Body* body) {
+void free_body(State& locked, Body* body, std::vector<OwnedSafepointTable>& tables) {
   const size_t granule = granule_of(body->code());
   start_bits[granule / 64] &= ~(uint64_t{1} << (granule % 64));
   const auto start = static_cast<uint32_t>(body->code() - bodies_start);
@@ -65,6 +75,7 @@ void free_body(State& locked, Body* body) {
       std::min(align_down(origin + free.start + free.size, kPageSize), align_up(origin + start + size, kPageSize));
   if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
   locked.side_table_bytes -= body->side_table_bytes();
+  if (body->speculation() != nullptr) tables.push_back(std::move(body->speculation()->safepoints));
   delete body;
 }
 
@@ -117,16 +128,25 @@ const Body* install_body(CompiledMethod& compiled) {
   locked->bodies.push_back(body);
   locked->peak_used = std::max<size_t>(locked->peak_used, locked->space.used());
   locked->side_table_bytes += body->side_table_bytes();
-  retire(*locked, method);
+  if (body->is_loop_body()) {
+    body->next_loop_body = std::exchange(method_state.loop_bodies, body);
+    return body;
+  }
+  Body* replaced = method_state.body;
   store_release(method_state.body, body);
   store_release(method.entry, code);
+  if (replaced != nullptr) retire(*locked, *replaced);
   return body;
 }
 
-void retire_body(Method& method) {
+void retire_body(const Body& body) { retire(*state->lock(), const_cast<Body&>(body)); }
+
+const Body* find_loop_body(Method& method, uint32_t bci) {
+  const MethodState& method_state = method.state();
   auto locked = state->lock();
-  retire(*locked, method);
-  store_release(method.entry, Method::first_entry);
+  const Body* body = method_state.loop_bodies;
+  while (body != nullptr && body->entry_at(bci) == nullptr) body = body->next_loop_body;
+  return body;
 }
 
 void set_entry_unless_compiled(Method& method, const void* entry) {
@@ -148,22 +168,18 @@ const Body* find_body(const uint8_t* pc) {
   return pc <= code + body->size() ? body : nullptr;
 }
 
-bool is_retired(const Body& body) { return body.method().state().body != &body; }
-
 void retire_bodies_if(FunctionRef<bool(const Body&)> matches) {
   auto locked = state->lock();
-  for (const Body* body : locked->bodies) {
-    if (is_retired(*body) || !matches(*body)) continue;
-    retire(*locked, body->method());
-    body->method().entry = Method::first_entry;
+  for (Body* body : locked->bodies) {
+    if (!body->is_retired && matches(*body)) retire(*locked, *body);
   }
 }
 
-void free_retired_bodies() {
+void free_retired_bodies(std::vector<OwnedSafepointTable>& tables) {
   auto locked = state->lock();
   std::erase_if(locked->bodies, [&](Body* body) {
-    if (!is_retired(*body)) return false;
-    free_body(*locked, body);
+    if (!body->is_retired) return false;
+    free_body(*locked, body, tables);
     return true;
   });
   locked->retired_bytes = 0;

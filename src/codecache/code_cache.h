@@ -24,8 +24,10 @@ bool in_fixed_code(const void* pc);
 // Copies, patches and publishes a body, and retires the one that it replaces. Null if there is no room.
 // The result, like any Body*, may be freed at the next safepoint.
 const Body* install_body(CompiledMethod& compiled);
-// The method's next call binds it afresh.
-void retire_body(Method& method);
+// If calls entered it, the next one binds the method afresh.
+void retire_body(const Body& body);
+// The method's installed loop body that has this entry, or null.
+const Body* find_loop_body(Method& method, uint32_t bci);
 // Points a method that has no body at fixed code.
 void set_entry_unless_compiled(Method& method, const void* entry);
 
@@ -34,8 +36,8 @@ const Body* find_body(const uint8_t* pc);
 
 // For the sweeper, in a stopped world.
 void retire_bodies_if(FunctionRef<bool(const Body&)> matches);
-bool is_retired(const Body& body);
-void free_retired_bodies();
+// Hands over the safepoint tables of those that it frees.
+void free_retired_bodies(std::vector<OwnedSafepointTable>& tables);
 
 struct CodeCacheUsage {
   size_t capacity;

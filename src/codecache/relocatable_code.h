@@ -17,6 +17,7 @@ struct Symbol {
     kDynamicSite,
     kProfileCell,
     kMirror,  // As a reference.
+    kObjectConstant,  // The address of its root.
     kStaticField,
     kCardTable,
     kStaticFieldCard,

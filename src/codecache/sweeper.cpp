@@ -1,6 +1,7 @@
 #include "codecache/sweeper.h"
 
-#include "classfile/instruction.h"
+#include <set>
+
 #include "codecache/code_cache.h"
 #include "model/class.h"
 #include "thread/baseline_slots.h"
@@ -9,15 +10,15 @@
 namespace hearth {
 namespace {
 
+// The tables of freed bodies that redirected frames still need.
+constinit Immortal<std::vector<OwnedSafepointTable>> orphans;
+
 const uint8_t* interpreter_continuation(const PhysicalFrame& frame, const CodeSite& site) {
   if (frame.stop() != ExitKind::kArguments) {
     // Any other call into the VM has had no effect that running the instruction again would repeat.
     return site.is_monitorenter ? code_map.resume_after_monitorenter : code_map.resume;
   }
-  const Method& method = frame.method();
-  const Instruction call(method.code, site.bci);
-  const std::string_view result = return_descriptor(method.version->file.referenced_descriptor(call.pool_index()));
-  return code_map.resume_after_call[call.length() == 5 ? 1 : 0][slot_count(basic_type_of(result[0]))];
+  return continuation_after_call(frame.method(), site.bci);
 }
 
 void move_to_interpreter(const PhysicalFrame& frame, const Body& body) {
@@ -29,14 +30,22 @@ void move_to_interpreter(const PhysicalFrame& frame, const Body& body) {
 }  // namespace
 
 void sweep_code_cache() {
-  for_each_thread([](Thread& thread) {
+  std::set<const SafepointTable*> in_use;
+  for_each_thread([&](Thread& thread) {
     for (PhysicalFrame frame(thread); !frame.done(); frame.next()) {
       if (!frame.is_compiled()) continue;
-      const Body& body = *find_body(frame.pc());
-      if (is_retired(body)) move_to_interpreter(frame, body);
+      const Body* body = find_body(frame.pc());
+      if (body != nullptr && !body->is_retired) continue;
+      if (frame.is_optimized()) {
+        frame.redirect();
+        in_use.insert(&frame.safepoint().table());
+      } else {
+        move_to_interpreter(frame, *body);
+      }
     }
   });
-  free_retired_bodies();
+  free_retired_bodies(*orphans);
+  std::erase_if(*orphans, [&](const OwnedSafepointTable& table) { return !in_use.contains(table.get()); });
 }
 
 }  // namespace hearth

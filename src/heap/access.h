@@ -34,4 +34,8 @@ void set(Ref object, KnownField<T> member, std::type_identity_t<T> value) {
 // Makes a word of metadata, which has just been given its one and only value, a root for as long as `loader` lives.
 void add_loader_root(LoaderData& loader, Ref* root);
 
+// A root below 2 GB that lasts until it is deleted or `loader` dies.
+Ref* new_loader_root(LoaderData& loader, Ref object);
+void delete_loader_root(LoaderData& loader, Ref* root);
+
 }  // namespace hearth

@@ -82,6 +82,27 @@ void add_loader_root(LoaderData& loader, Ref* root) {
   if (spaces->is_young(*root)) young_loader_roots->lock()->push_back(root);
 }
 
+Ref* new_loader_root(LoaderData& loader, Ref object) {
+  Ref* root = nullptr;
+  if (const LockGuard guard(loader.mutex); !loader.spare_roots.empty()) {
+    root = loader.spare_roots.back();
+    loader.spare_roots.pop_back();
+  }
+  if (root == nullptr) {
+    root = loader.make_array<Ref>(1).data();
+    loader.add_root(root);
+  }
+  *root = object;
+  if (spaces->is_young(object)) young_loader_roots->lock()->push_back(root);
+  return root;
+}
+
+void delete_loader_root(LoaderData& loader, Ref* root) {
+  *root = Ref();
+  const LockGuard guard(loader.mutex);
+  loader.spare_roots.push_back(root);
+}
+
 void visit_young_strong_roots(RootVisitor visit) {
   global_roots->lock()->visit_young(visit);
   std::erase_if(*young_loader_roots->lock(), [&](Ref* root) {

@@ -1,13 +1,11 @@
 #include "heap/workers.h"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "base/lock.h"
 #include "base/options.h"
 #include "base/os.h"
+#include "base/service_thread.h"
 
 namespace hearth {
 namespace {
@@ -24,7 +22,7 @@ constinit Guarded<Gang, Rank::kLeaf> gang;
 constinit Condition work_posted;
 constinit Condition work_finished;
 
-void* help(void* /*unused*/) {
+void help() {
   pthread_setname_np(pthread_self(), "GC Thread");
   for (;;) {
     const FunctionRef<void(int)>* work = nullptr;
@@ -42,21 +40,6 @@ void* help(void* /*unused*/) {
   }
 }
 
-bool start_helper() {
-  // Signals sent to the process go to threads that the VM knows; a helper's own faults still reach the crash report.
-  sigset_t blocked;
-  sigfillset(&blocked);
-  for (int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) sigdelset(&blocked, fault);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 512 * kKiB);
-  pthread_attr_setsigmask_np(&attributes, &blocked);
-  pthread_t thread = 0;
-  const bool started = pthread_create(&thread, &attributes, help, nullptr) == 0;
-  pthread_attr_destroy(&attributes);
-  return started;
-}
-
 }  // namespace
 
 int max_gc_workers() {
@@ -71,7 +54,7 @@ void run_on_workers(int count, FunctionRef<void(int)> work) {
   if (count == 1) return work(0);
   {
     auto state = gang.lock();
-    while (state->threads < count - 1 && start_helper()) ++state->threads;
+    while (state->threads < count - 1 && start_service_thread("Hearth GC", 512 * kKiB, help)) ++state->threads;
     state->work = &work;
     state->open_seats = count - 1;
     state->next_number = 1;

@@ -129,7 +129,7 @@ class alignas(64) Evacuator final : public Tracer {
       visit(pending_list_root());
       visit_young_strong_roots(visit);
     } else if (claim <= shared_->threads.size()) {
-      visit_thread_roots(*shared_->threads[claim - 1], visit, [](Method& /*unused*/) {});
+      visit_thread_roots(*shared_->threads[claim - 1], visit, [](LoaderData& /*unused*/) {});
     } else {
       scan_cards(shared_->stripes[claim - 1 - shared_->threads.size()]);
     }

@@ -9,7 +9,7 @@ namespace hearth {
 void CompileTimes::on(const Compiled& event) {
   Totals& totals = event.is_jni ? native_wrappers_ : levels_[raw(event.level)];
   totals.methods += 1;
-  totals.bytecode_bytes += event.bytecode_size;
+  totals.bytecode_bytes += event.total_bytecode_size;
   totals.code_bytes += static_cast<int64_t>(event.code_end - event.code_start);
   totals.cpu_nanos += event.cpu_nanos;
 }

@@ -55,37 +55,46 @@ size_t copy_checked(Ref* to, const Ref* from, size_t count, const Class& bound) 
   return copied;
 }
 
+bool is_in_range(Ref source, int32_t source_index, Ref target, int32_t target_index, int32_t length) {
+  return (source_index | target_index | length) >= 0 && length <= source.length() - source_index &&
+         length <= target.length() - target_index;
+}
+
 bool is_reference_object(const Class& cls) {
   return cls.kind >= ClassKind::kSoftReference && cls.kind <= ClassKind::kPhantomReference;
 }
 
 }  // namespace
 
-Result<void> copy_array(Mutator& m, Ref source, int32_t source_index, Ref target, int32_t target_index,
-                        int32_t length) {
-  if (source.is_null() || target.is_null()) return raise(m, Known::kNullPointerException);
+bool try_copy_array(Ref source, int32_t source_index, Ref target, int32_t target_index, int32_t length) {
+  if (source.is_null() || target.is_null()) return false;
   const Class& from = source.cls();
   const Class& to = target.cls();
   const bool holds_references = from.kind == ClassKind::kReferenceArray;
-  if (holds_references ? to.kind != from.kind : &to != &from || !from.is_array()) return raise_bad_types(m, from, to);
-  if ((source_index | target_index | length) < 0 || length > source.length() - source_index ||
-      length > target.length() - target_index) {
-    return raise_bad_range(m, source, source_index, target, target_index, length);
-  }
-  if (length == 0) return {};
-
+  if (holds_references ? to.kind != from.kind : &to != &from || !from.is_array()) return false;
+  if (!is_in_range(source, source_index, target, target_index, length)) return false;
   const int shift = from.element_shift;
   const Ref* first = &source.field<Ref>(kArrayElementsOffset + (int64_t{source_index} << shift));
   Ref* destination = &target.field<Ref>(kArrayElementsOffset + (int64_t{target_index} << shift));
-  auto copied = static_cast<size_t>(length);
   if (&from == &to || from.component->is_subtype_of(*to.component)) {
-    kernels::move_elements(destination, first, copied << shift);
-  } else {
-    copied = copy_checked(destination, first, copied, *to.component);
+    kernels::move_elements(destination, first, static_cast<size_t>(length) << shift);
+  } else if (copy_checked(destination, first, length, *to.component) != static_cast<size_t>(length)) {
+    mark_cards(destination, length);
+    return false;
   }
-  if (holds_references && copied != 0) mark_cards(destination, copied);
-  if (copied != static_cast<size_t>(length)) return raise_bad_element(m, *from.component, *to.component);
-  return {};
+  if (holds_references && length != 0) mark_cards(destination, length);
+  return true;
+}
+
+Result<void> copy_array(Mutator& m, Ref source, int32_t source_index, Ref target, int32_t target_index,
+                        int32_t length) {
+  if (try_copy_array(source, source_index, target, target_index, length)) return {};
+  if (source.is_null() || target.is_null()) return raise(m, Known::kNullPointerException);
+  const Class& from = source.cls();
+  const Class& to = target.cls();
+  if (from.kind == ClassKind::kReferenceArray ? to.kind != from.kind : &to != &from || !from.is_array()) return raise_bad_types(m, from, to);
+  if (!is_in_range(source, source_index, target, target_index, length)) return raise_bad_range(m, source, source_index, target, target_index, length);
+  return raise_bad_element(m, *from.component, *to.component);
 }
 
 Result<Ref> clone_object(Mutator& m, Handle original) {

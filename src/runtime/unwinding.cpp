@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "codecache/code_cache.h"
+#include "model/profile.h"
+#include "runtime/deoptimization.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/monitors.h"
@@ -52,6 +54,34 @@ void release_monitors(Mutator& m, const PhysicalFrame& frame, Rooted& exception)
   exception.set(m.take_exception());
 }
 
+std::optional<Continuation> unwind_baseline_frame(Mutator& m, const PhysicalFrame& frame, Rooted& exception) {
+  Method& method = frame.method();
+  if (const auto handler = method.info->handler_count != 0 ? find_handler(m, method, frame.bci(), exception) : std::nullopt) {
+    const MethodState* state = method.lazy_state.acquire();
+    if (state != nullptr && state->profile != nullptr) Profile::record_trap(method, *handler, Trap::kHandlerEntered);
+    return enter_handler(PhysicalFrame(m), *handler, *exception);
+  }
+  release_monitors(m, frame, exception);
+  return std::nullopt;
+}
+
+std::optional<Continuation> unwind_optimized_frame(Mutator& m, const PhysicalFrame& frame, Rooted& exception) {
+  const Safepoint safepoint = frame.safepoint();
+  if (const Body* body = safepoint.catch_offset != 0 ? find_body(frame.pc()) : nullptr) {
+    frame.pc() = body->code() + safepoint.catch_offset;
+    return Continuation{to_slot(*exception), address_of(frame.pointer()) - body->frame_size()};
+  }
+  for (std::optional<FrameState> state = safepoint.innermost(); state && state->resume != Resume::kLeaving; state = state->caller()) {
+    if (state->method->info->handler_count == 0) continue;
+    if (const auto handler = find_handler(m, *state->method, state->bci, exception)) {
+      on_trap(Trap::kHandlerEntered, *state->method, *handler, find_body(frame.pc()));
+      return deoptimize_and_throw(m, exception);
+    }
+  }
+  if (m.lock_top != m.lock_base) exit_monitors_of_frame(m, frame.tag());
+  return std::nullopt;
+}
+
 }  // namespace
 
 Continuation unwind(Mutator& m) {
@@ -61,13 +91,8 @@ Continuation unwind(Mutator& m) {
   // Each round leaves the exit frame linked to the frame in question, so the stack stays walkable.
   for (; link.return_address != code_map.entry_return; link = *link.caller) {
     const PhysicalFrame frame(m);
-    Method& method = frame.method();
-    if (method.info->handler_count != 0) {
-      if (const auto handler = find_handler(m, method, frame.bci(), exception)) {
-        return enter_handler(frame, *handler, *exception);
-      }
-    }
-    release_monitors(m, frame, exception);
+    const auto handled = frame.is_optimized() ? unwind_optimized_frame(m, frame, exception) : unwind_baseline_frame(m, frame, exception);
+    if (handled) return *handled;
   }
   m.pending_exception = *exception;
   return {0, address_of(link.caller) - kEntryFrameSize};

@@ -14,6 +14,10 @@ const SlotMaps& slot_maps_of(Method& method);
 // The operand-stack slots that the invoke instruction at `bci` takes, the receiver's included.
 uint32_t argument_slots_at(const Method& method, uint32_t bci);
 
+BasicType result_type_at(const Method& method, uint32_t bci);
+// Where the interpreter goes on when that call returns.
+const uint8_t* continuation_after_call(const Method& method, uint32_t bci);
+
 // The locals of an interpreted or cold frame, followed by the part of its operand stack that is live.
 class BaselineSlots {
  public:

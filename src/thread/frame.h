@@ -41,6 +41,8 @@ T& at(FrameLink* frame, int32_t offset) {
 enum class ExitKind : uint32_t {
   kBeforeInstruction,  // The instruction has not run: its whole operand stack is in the frame.
   kThrowing,           // The operand stack is dead.
+  kSavedRegisters,  // Optimized code, whose registers are in a RegisterFrame.
+  kReturned,  // The caller is in a call whose callee has gone.
   kArguments,          // A call has left the caller, but the callee has no frame yet. The arguments are here.
   kNative,             // As kArguments, but this is the callee's frame, and it shows in stack traces.
 };
@@ -55,6 +57,16 @@ struct ExitFrame {
     return index < kRegisterArguments ? register_arguments[index]
                                       : reinterpret_cast<Slot*>(this + 1)[index - kRegisterArguments];
   }
+};
+
+// The general registers by their numbers, then the low halves of the floating-point ones.
+struct RegisterFrame {
+  static RegisterFrame& around(FrameLink* link) {
+    return *reinterpret_cast<RegisterFrame*>(address_of(link) - offsetof(RegisterFrame, exit.link));
+  }
+
+  Slot registers[32];
+  ExitFrame exit;
 };
 
 // The entry frame keeps the exit frame of the previous run at this offset from its frame pointer.

@@ -3,21 +3,30 @@
 #include <cstdint>
 
 #include "thread/frame.h"
+#include "thread/safepoint_table.h"
 #include "thread/thread.h"
 
 namespace hearth {
+
+// A place in compiled code.
+struct CompiledSite {
+  const SafepointTable* table;  // Null in cold code.
+  uint32_t position;            // The safepoint's offset in the table; in cold code, the bytecode index.
+};
 
 // What the walker must know about generated code. The layers that generate it fill this in at start-up.
 struct CodeMap {
   const uint8_t* interpreter_start = nullptr;
   const uint8_t* interpreter_end = nullptr;
   const uint8_t* entry_return = nullptr;  // Where Java code returns to the entry stub.
-  // The bytecode index of the call or trap in compiled code that has this return address.
-  uint32_t (*compiled_bci)(const uint8_t* return_address) = nullptr;
+  const uint8_t* redirected = nullptr;  // Where a redirected optimized frame returns to; it deoptimizes.
+  const uint8_t* unpack_frames = nullptr;  // Pushes the frames that deoptimization has made, and resumes them.
+  CompiledSite (*compiled_site)(const uint8_t* return_address) = nullptr;
 
   // Interpreter entries for a frame whose instruction and resume offset are set.
   const uint8_t* resume = nullptr;          // Runs the instruction.
   const uint8_t* resume_handler = nullptr;  // Likewise, after pushing the exception that is in the result register.
+  const uint8_t* resume_throwing = nullptr;  // Throws that exception instead.
   const uint8_t* resume_after_monitorenter = nullptr;
   const uint8_t* resume_after_call[2][3] = {};  // By whether the instruction has five bytes, and by result slots.
 
@@ -43,8 +52,18 @@ class PhysicalFrame {
   // How it called out; kArguments also stands for any call of a Java method.
   ExitKind stop() const { return stop_; }
 
+  // Of a frame that is not optimized.
   Method& method() const;
   uint32_t bci() const;
+
+  bool is_optimized() const { return exit_ == nullptr && site_.table != nullptr; }
+  Safepoint safepoint() const { return {*site_.table, site_.position}; }
+  // Where an optimized frame keeps a value that is in a register or a slot.
+  Slot& place_of(const ValueLocation& value) const;
+  // Of any value but a virtual object.
+  Slot value_of(const ValueLocation& value) const;
+  // Makes an optimized frame independent of its code.
+  void redirect() const;
 
  private:
   void start_run(ExitFrame* exit);
@@ -53,6 +72,7 @@ class PhysicalFrame {
   ExitFrame* exit_ = nullptr;
   FrameLink* callee_ = nullptr;
   ExitKind stop_ = ExitKind::kArguments;
+  CompiledSite site_ = {};
 };
 
 }  // namespace hearth

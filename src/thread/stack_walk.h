@@ -14,7 +14,7 @@ namespace hearth {
 // on the current thread stays valid across collections and calls into Java, and may be copied.
 class FrameCursor {
  public:
-  explicit FrameCursor(const Thread& thread) : frame_(thread) { skip_argument_frames(); }
+  explicit FrameCursor(const Thread& thread) : frame_(thread) { arrive(); }
 
   bool done() const { return frame_.done(); }
   void next();
@@ -27,16 +27,17 @@ class FrameCursor {
   // Each local, then each operand-stack slot that is live: (is_local, is_reference, bits).
   void for_each_slot(FunctionRef<void(bool, bool, Slot)> visit) const;
   // Whether this activation made the acquisition.
-  bool holds(const LockRecord& lock) const { return lock.frame_tag() == frame_.tag(); }
+  bool holds(const LockRecord& lock) const;
 
  private:
-  void skip_argument_frames();
+  void arrive();
 
   PhysicalFrame frame_;
+  std::optional<FrameState> state_;  // In an optimized frame.
 };
 
-// Every root of a stopped thread (some may hold null), and every method that it is running or calling.
+// Every root of a stopped thread (some may hold null), and the loaders of the code that it is running or calling.
 // Different threads may be visited in parallel.
-void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root, FunctionRef<void(Method&)> visit_method);
+void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root, FunctionRef<void(LoaderData&)> visit_loader);
 
 }  // namespace hearth

@@ -3,13 +3,13 @@
 #include <atomic>
 #include <string>
 
-#include "base/events.h"
 #include "base/options.h"
 #include "base/os.h"
 #include "baseline/template_compiler.h"
 #include "codecache/code_cache.h"
 #include "codecache/sweeper.h"
 #include "model/class.h"
+#include "runtime/invalidation.h"
 #include "thread/safepoint.h"
 #include "tiering/execution.h"
 #include "x64/jni_wrapper.h"
@@ -20,13 +20,9 @@ namespace {
 // A sweep stops the world, so it waits until it would free this share of the cache, or this much.
 constexpr size_t kSweepShareWhenFull = 16;
 constexpr size_t kRoutineSweepBytes = 4 * kMiB;
+constexpr std::string_view kNoRoom = "no room in the code cache";
 
 std::atomic<int64_t> compilation_nanos = 0;
-
-MethodLabel label_of(const Method& method) {
-  return {
-      .class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
-}
 
 bool sweep_if_retired(Mutator& m, size_t least_bytes) {
   if (code_cache_usage().retired < least_bytes) return false;
@@ -35,51 +31,98 @@ bool sweep_if_retired(Mutator& m, size_t least_bytes) {
   return true;
 }
 
+bool make_room(Mutator& m) { return sweep_if_retired(m, options().code_cache_size / kSweepShareWhenFull); }
+
+// Times a compilation and reports it.
+class Report {
+ public:
+  Report(Method& method, OptLevel level, bool profiles, const RequestContext& context)
+      : method_(method), start_nanos_(monotonic_nanos()), start_cpu_nanos_(cpu_nanos()) {
+    event_ = {.level = level, .profiled = profiles, .reason = context.reason, .is_jni = method.is_native(), .synchronous = context.is_awaited,
+              .queue = context.queue, .compiler_thread = context.compiler_thread};
+    if (event_enabled<CompileStarted>()) emit(CompileStarted{label_of(method), level, profiles, context.compiler_thread});
+  }
+
+  std::string* trace() { return event_enabled<IlTraced>() && !method_.is_native() ? &trace_ : nullptr; }
+
+  void note_installed(const Body& body) {
+    event_.code_start = address_of(body.code());
+    event_.code_end = event_.code_start + body.size();
+    if (method_.state().compilations++ == 0) event_.reason = '-';
+  }
+
+  void succeed(uint32_t bytecode_size, std::optional<uint32_t> entry_bci = std::nullopt) {
+    finish();
+    if (!event_enabled<Compiled>()) return;
+    event_.method = label_of(method_);
+    event_.bytecode_size = method_.code_length();
+    event_.total_bytecode_size = bytecode_size;
+    event_.loop_entry_bci = entry_bci;
+    emit(event_);
+  }
+
+  void fail(std::string_view reason) {
+    finish();
+    if (event_enabled<CompileFailed>()) emit(CompileFailed{label_of(method_), event_.level, event_.queue, event_.compiler_thread, event_.cpu_nanos, reason});
+  }
+
+ private:
+  static int64_t cpu_nanos() { return event_enabled<Compiled>() ? thread_cpu_nanos() : 0; }
+
+  void finish() {
+    event_.cpu_nanos = cpu_nanos() - start_cpu_nanos_;
+    compilation_nanos += monotonic_nanos() - start_nanos_;
+    if (!trace_.empty()) emit(IlTraced{.method = label_of(method_), .level = event_.level, .text = trace_});
+  }
+
+  Method& method_;
+  int64_t start_nanos_;
+  int64_t start_cpu_nanos_;
+  Compiled event_;
+  std::string trace_;
+};
+
 }  // namespace
 
 int64_t total_compilation_nanos() { return compilation_nanos; }
 
-bool compile_and_install(Mutator& m, Method& method, bool profiles) {
+MethodLabel label_of(const Method& method) {
+  return {.class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
+}
+
+bool compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
   sweep_if_retired(m, kRoutineSweepBytes);
   profiles = profiles && !method.is_native();
-  if (event_enabled<CompileStarted>())
-    emit(CompileStarted{.method = label_of(method), .level = OptLevel::kCold, .profiled = profiles});
-  const int64_t start_nanos = monotonic_nanos();
-  const int64_t start_cpu_nanos = event_enabled<Compiled>() ? thread_cpu_nanos() : 0;
-  std::string trace;
-  const bool traces = event_enabled<IlTraced>() && !method.is_native();
-  CompiledMethod compiled =
-      method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, traces ? &trace : nullptr);
+  Report report(method, OptLevel::kCold, profiles, {.reason = 'I', .is_awaited = true, .compiler_thread = 0, .queue = {}});
+  CompiledMethod compiled = method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, report.trace());
   const Body* body = install_body(compiled);
-  if (body == nullptr && sweep_if_retired(m, options().code_cache_size / kSweepShareWhenFull))
-    body = install_body(compiled);
-  const int64_t cpu_nanos = event_enabled<Compiled>() ? thread_cpu_nanos() - start_cpu_nanos : 0;
-  compilation_nanos += monotonic_nanos() - start_nanos;
-
-  if (traces) emit(IlTraced{.method = label_of(method), .level = OptLevel::kCold, .text = trace});
+  if (body == nullptr && make_room(m)) body = install_body(compiled);
   if (body == nullptr) {
-    if (event_enabled<CompileFailed>()) {
-      emit(CompileFailed{.method = label_of(method),
-                         .level = OptLevel::kCold,
-                         .cpu_nanos = cpu_nanos,
-                         .reason = "no room in the code cache"});
-    }
+    report.fail(kNoRoom);
     return false;
   }
-  const bool is_first = method.state().compilations++ == 0;
-  if (event_enabled<Compiled>()) {
-    emit(Compiled{.method = label_of(method),
-                  .level = OptLevel::kCold,
-                  .profiled = profiles,
-                  .code_start = address_of(body->code()),
-                  .code_end = address_of(body->code() + body->size()),
-                  .bytecode_size = method.code_length(),
-                  .reason = is_first ? '-' : 'Z',
-                  .is_jni = method.is_native(),
-                  .synchronous = true,
-                  .cpu_nanos = cpu_nanos});
-  }
+  report.note_installed(*body);
+  report.succeed(method.code_length());
   return true;
+}
+
+Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const RequestContext& context) {
+  Report report(*request.method, request.level, false, context);
+  request.trace = report.trace();
+  request.traces_passes = options().jit.trace_passes;
+  Installation installation = Installation::kNoRoom;
+  const OptimizationResult result = optimize(m, request, [&](CompiledMethod& compiled) {
+    const Body* body = nullptr;
+    installation = install_optimized_body(compiled, body);
+    if (installation == Installation::kNoRoom && make_room(m)) installation = install_optimized_body(compiled, body);
+    if (body != nullptr) report.note_installed(*body);
+  });
+  if (installation == Installation::kInstalled) {
+    report.succeed(result.bytecode_size, request.entry_bci);
+    return Optimized::kInstalled;
+  }
+  report.fail(!result.failure.empty() ? result.failure : installation == Installation::kNoRoom ? kNoRoom : "an assumption no longer holds");
+  return result.failure.empty() ? Optimized::kTryAgain : Optimized::kImpossible;
 }
 
 }  // namespace hearth

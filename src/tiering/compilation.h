@@ -1,13 +1,30 @@
 #pragma once
 
+// One compilation from start to installation, with its events.
+
 #include <cstdint>
 
+#include "base/events.h"
 #include "model/method.h"
+#include "optimizer/optimizer.h"
 #include "thread/thread.h"
 
 namespace hearth {
 
-// Compiles a method to cold code, or a native method to a wrapper, and installs that. False if there is no room.
-bool compile_and_install(Mutator& m, Method& method, bool profiles);
+MethodLabel label_of(const Method& method);
+
+// To cold code, or a native method to a wrapper, on the calling thread. False if there is no room.
+bool compile_cold_and_install(Mutator& m, Method& method, bool profiles);
+
+// What the verbose log says of how a request came about.
+struct RequestContext {
+  char reason;
+  bool is_awaited;
+  int compiler_thread;
+  QueueState queue;
+};
+
+enum class Optimized { kInstalled, kTryAgain, kImpossible };
+Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const RequestContext& context);
 
 }  // namespace hearth

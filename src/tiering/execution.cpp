@@ -9,6 +9,8 @@
 #include "codecache/sweeper.h"
 #include "heap/heap.h"
 #include "model/profile.h"
+#include "runtime/deoptimization.h"
+#include "runtime/invalidation.h"
 #include "thread/physical_frame.h"
 #include "tiering/policy.h"
 #include "x64/null_access.h"
@@ -28,9 +30,14 @@ void forget_dead_classes(const LoaderData& loader) {
   }
 }
 
+bool names_dead_class(const Body& body) {
+  if (body.speculation() == nullptr) return is_dead(*body.method().holder);
+  return std::ranges::any_of(body.speculation()->safepoints->loaders, [](const LoaderData* loader) { return !loader->marked; });
+}
+
 class CodeUnloader final : public HeapClient {
   void unload(std::span<LoaderData* const> /*dead*/) override {
-    retire_bodies_if([](const Body& body) { return is_dead(*body.method().holder); });
+    retire_bodies_if(&names_dead_class);
     sweep_code_cache();
     LoaderData::for_each([](const LoaderData& loader) {
       if (loader.marked) forget_dead_classes(loader);
@@ -39,8 +46,12 @@ class CodeUnloader final : public HeapClient {
 };
 constinit CodeUnloader code_unloader;
 
-uint32_t compiled_bci(const uint8_t* return_address) {
-  return find_body(return_address)->site_returning_to(return_address).bci;
+CompiledSite compiled_site(const uint8_t* return_address) {
+  const Body& body = *find_body(return_address);
+  if (body.speculation() == nullptr) return {nullptr, body.site_returning_to(return_address).bci};
+  const std::optional<Safepoint> safepoint = body.safepoint_returning_to(return_address);
+  HEARTH_CHECK(safepoint.has_value());
+  return {&safepoint->table(), safepoint->offset()};
 }
 
 }  // namespace
@@ -51,10 +62,12 @@ bool start_execution() {
                  options().code_cache_size);
     return false;
   }
-  code_map.compiled_bci = compiled_bci;
-  x64::generate_stubs({.on_entry = on_method_entry, .on_loop = on_loop});
+  code_map.compiled_site = compiled_site;
+  on_trap = respond_to_trap;
+  x64::generate_stubs({.on_entry = on_method_entry, .on_loop = on_loop, .on_optimized_poll = on_optimized_poll});
   generate_interpreter(compiles_at_all());
   add_heap_client(code_unloader);
+  start_invalidation();
   return true;
 }
 
@@ -62,8 +75,11 @@ void start_compilers() { enable_compilation(); }
 
 bool redirect_null_access(uintptr_t fault_address, ucontext_t& context) {
   const uint8_t* pc = x64::interrupted_pc(context);
-  if (fault_address >= kNullZoneSize || (!code_map.in_interpreter(pc) && find_body(pc) == nullptr)) return false;
-  x64::throw_from_fault(context);
+  const Body* body = find_body(pc);
+  if (fault_address >= kNullZoneSize || (!code_map.in_interpreter(pc) && body == nullptr)) return false;
+  const bool is_optimized = body != nullptr && body->speculation() != nullptr;
+  if (is_optimized && !body->safepoint_returning_to(pc + 1)) return false;
+  x64::call_from_fault(context, is_optimized ? x64::Stub::kTrap : x64::Stub::kThrowNullPointer);
   return true;
 }
 

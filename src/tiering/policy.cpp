@@ -1,74 +1,222 @@
 #include "tiering/policy.h"
 
+#include <algorithm>
+
 #include "base/options.h"
 #include "codecache/code_cache.h"
+#include "model/profile.h"
+#include "runtime/deoptimization.h"
 #include "runtime/exceptions.h"
 #include "runtime/slow_paths.h"
-#include "thread/physical_frame.h"
+#include "thread/baseline_slots.h"
 #include "tiering/binding.h"
-#include "tiering/compilation.h"
+#include "tiering/compile_queue.h"
+#include "tiering/sampler.h"
 
 namespace hearth {
 namespace {
 
 // Compiling a method to cold code costs about as much as interpreting it this many times.
 constexpr int32_t kColdThreshold = 100;
-constexpr int32_t kMatureThreshold = 2000;
-constexpr int32_t kRetryThreshold = 100'000;
+constexpr int32_t kMatureThreshold = 2500;
+// With no cold tier to profile, the optimizer is all there is.
+constexpr int32_t kOptimizerOnlyThreshold = 1000;
+// How often a method whose request is waiting looks for its code, and gains heat.
+constexpr int32_t kWaitingTicks = 2500;
+constexpr int32_t kRetryTicks = 100'000;
 constexpr int32_t kNever = INT32_MAX;
+// A loop that has gone on for this many more ticks in one activation is worth code of its own.
+constexpr uint32_t kLoopHeat = 12;
+constexpr uint32_t kHeatPerSample = 4;
+constexpr uint32_t kSamplesUntilHot = 3;
+constexpr uint32_t kLoopyTicksPerCall = 50;
+constexpr uint32_t kCompilationsBeforeBackoff = 8;
+constexpr uint32_t kMaxBackoffShift = 8;
 
-enum TieringFlag : uint32_t { kBeingCompiled = 1, kMature = 2 };
+enum TieringFlag : uint32_t {
+  kCompilingCold = 1,
+  kQueued = 2,
+  kLoopQueued = 4,
+  kHasBeenHot = 8,
+  kWarmFailed = 16,
+  kHotFailed = 32,
+  kLoopFailed = 64,
+  kWasDiscarded = 128,
+};
 
-bool compilation_enabled = false;
+// What the options leave of the tiers.
+struct Tiers {
+  bool is_enabled = false;
+  bool has_cold = false;
+  bool has_optimizer = false;
+  bool waits = false;
+  OptLevel first_optimized = OptLevel::kWarm;
+  OptLevel top = OptLevel::kHot;
+  int32_t first_threshold = kNever;
+} tiers;
 
-int32_t cold_threshold() {
-  if (options().execution_mode == ExecutionMode::kCompiled) return 0;
-  return options().jit.count.value_or(options().compile_threshold != 0 ? options().compile_threshold : kColdThreshold);
-}
+std::atomic_ref<uint32_t> flags_of(Method& method) { return std::atomic_ref(method.state().tiering_flags); }
+bool try_claim(Method& method, TieringFlag flag) { return (flags_of(method).fetch_or(flag) & flag) == 0; }
 
 bool may_compile(const Method& method) {
-  if (!compilation_enabled || (method.is_native() && method.is_synchronized())) return false;
+  if (!tiers.is_enabled || (method.is_native() && method.is_synchronized())) return false;
   return options().jit.allows(method.holder->name, method.name(), method.descriptor());
 }
 
-void promote(Mutator& m, Method& method) {
-  method.counter = kNever;
-  if (!may_compile(method)) return;
-  MethodState& state = method.state();
-  const std::atomic_ref flags(state.tiering_flags);
-  method.counter = kMatureThreshold;
-  if ((flags.fetch_or(kBeingCompiled) & kBeingCompiled) != 0) return;
-  const Body* current = load_acquire(state.body);
-  if (current == nullptr || current->is_profiling()) {
-    if (current != nullptr) flags |= kMature;
-    if (!compile_and_install(m, method, (flags & kMature) == 0)) method.counter = kRetryThreshold;
-  }
-  flags &= ~kBeingCompiled;
+bool may_optimize(Method& method) { return tiers.has_optimizer && !method.is_native() && (flags_of(method) & kWarmFailed) == 0; }
+
+int32_t backed_off(Method& method, int32_t ticks) {
+  const uint32_t compilations = method.state().compilations;
+  if (compilations <= kCompilationsBeforeBackoff) return ticks;
+  return std::max(ticks, kColdThreshold) << std::min((compilations - kCompilationsBeforeBackoff) / 4, kMaxBackoffShift);
 }
 
-// The method's body, unless the frame is running that already.
-const Body* better_body(const PhysicalFrame& frame) {
+void complete(const OptimizationRequest& request, Optimized outcome) {
+  Method& method = *request.method;
+  const bool is_hot = request.level >= OptLevel::kHot;
+  if (outcome == Optimized::kImpossible) {
+    flags_of(method) |= request.entry_bci ? kLoopFailed : is_hot && tiers.first_optimized < OptLevel::kHot ? kHotFailed : kWarmFailed;
+  }
+  if (outcome == Optimized::kInstalled && !request.entry_bci) flags_of(method) |= is_hot ? kHasBeenHot : 0U;
+  // A waiting loop notices at once.
+  method.counter = outcome == Optimized::kTryAgain ? kRetryTicks : request.entry_bci ? 0 : kWaitingTicks;
+  method.state().heat = 0;
+  flags_of(method) &= ~(request.entry_bci ? kLoopQueued : kQueued);
+  start_sampler();
+}
+
+void request_optimization(Mutator& m, Method& method, OptLevel level, char reason) {
+  if (try_claim(method, kQueued)) enqueue_compilation(m, {&method, level}, reason, tiers.waits, complete);
+}
+
+OptLevel level_for(Method& method) {
+  const uint32_t flags = flags_of(method);
+  if ((flags & kHotFailed) != 0) return OptLevel::kWarm;
+  const Profile* profile = method.state().profile;
+  const bool is_loopy = profile != nullptr && profile->entries < kMatureThreshold / kLoopyTicksPerCall;
+  return is_loopy || (flags & kHasBeenHot) != 0 ? tiers.top : tiers.first_optimized;
+}
+
+void compile_cold(Mutator& m, Method& method) {
+  if (!try_claim(method, kCompilingCold)) return;
+  const bool profiles = may_optimize(method);
+  method.counter = backed_off(method, kMatureThreshold);
+  if (!compile_cold_and_install(m, method, profiles)) method.counter = kRetryTicks;
+  flags_of(method) &= ~kCompilingCold;
+}
+
+// The method's counter has run out.
+void promote(Mutator& m, Method& method) {
+  method.counter = may_compile(method) ? kWaitingTicks : kNever;
+  if (method.counter == kNever) return;
+  MethodState& state = method.state();
+  ++state.heat;
+  const Body* current = load_acquire(state.body);
+  if (current != nullptr && !current->is_profiling()) return;
+  if (may_optimize(method) && (current != nullptr || !tiers.has_cold)) {
+    request_optimization(m, method, level_for(method), (flags_of(method) & kWasDiscarded) != 0 ? 'I' : 'Z');
+  } else {
+    compile_cold(m, method);
+  }
+}
+
+void credit_sample(Mutator& m, const Body* body) {
+  if (body == nullptr || body->is_retired || body->is_loop_body()) return;
+  Method& method = body->method();
+  method.state().heat += kHeatPerSample;
+  if (++body->samples >= kSamplesUntilHot && body->speculation() != nullptr && body->level() < tiers.top && (flags_of(method) & kHotFailed) == 0) {
+    request_optimization(m, method, tiers.top, 'T');
+  }
+}
+
+bool take_sample_request(Mutator& m) { return (m.requests & kSampleRequest) != 0 && m.clear(kSampleRequest); }
+
+const Body* body_of(const PhysicalFrame& frame) { return !frame.done() && frame.is_compiled() ? find_body(frame.pc()) : nullptr; }
+
+uint32_t locks_held_by(const Thread& thread, const PhysicalFrame& frame) {
+  return std::ranges::count(thread.locks(), frame.tag(), &LockRecord::frame_tag);
+}
+
+// The best code that a baseline frame can go on in from its loop header; null if it is running that.
+const Body* better_body(Mutator& m) {
+  const PhysicalFrame frame(m);
+  const Body* loop_body = find_loop_body(frame.method(), frame.bci());
+  if (loop_body != nullptr && loop_body->locks_at_entry() == locks_held_by(m, frame) &&
+      address_of(frame.pointer()) - loop_body->frame_size() + kStackReserve / 4 > m.stack_limit) {
+    return loop_body;
+  }
   const Body* body = load_acquire(frame.method().state().body);
-  return frame.is_compiled() && find_body(frame.pc()) == body ? nullptr : body;
+  return body != nullptr && body != body_of(frame) && body->entry_at(frame.bci()) != nullptr ? body : nullptr;
+}
+
+void request_loop_body(Mutator& m) {
+  const PhysicalFrame frame(m);
+  Method& method = frame.method();
+  const uint32_t locks = locks_held_by(m, frame);
+  if (!may_compile(method) || !may_optimize(method) || (flags_of(method) & kLoopFailed) != 0 || locks > UINT8_MAX ||
+      find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 || !try_claim(method, kLoopQueued)) {
+    return;
+  }
+  enqueue_compilation(m, {&method, tiers.top, frame.bci(), locks}, 'Z', tiers.waits, complete);
+}
+
+// Counts how long one activation has been looping since its method was mature.
+bool has_looped_long(const PhysicalFrame& frame) {
+  struct Streak {
+    const FrameLink* frame;
+    const Method* method;
+    uint32_t entries;
+    uint32_t length;
+  };
+  static thread_local Streak streaks[16];
+  const Method& method = frame.method();
+  const Profile* profile = method.lazy_state->profile;
+  const uint32_t entries = profile != nullptr ? profile->entries : 0;
+  Streak& streak = streaks[low_address(&method) / sizeof(Method) % std::size(streaks)];
+  if (streak.frame != frame.pointer() || streak.method != &method) streak = {frame.pointer(), &method, entries, 0};
+  // Cold code that is being called again and again is about to be replaced anyway.
+  if (std::exchange(streak.entries, entries) != entries) streak.length /= 2;
+  return ++streak.length >= (frame.is_compiled() && !tiers.waits ? kLoopHeat : 1);
 }
 
 }  // namespace
 
 bool compiles_at_all() {
-  return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler &&
-         options().tiered_stop_at_level > 0;
+  return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler && options().tiered_stop_at_level > 0;
 }
 
-void enable_compilation() { compilation_enabled = compiles_at_all(); }
+void enable_compilation() {
+  const Options& given = options();
+  const std::optional<OptLevel> only = given.jit.opt_level;
+  tiers.is_enabled = compiles_at_all();
+  tiers.has_optimizer = !only || *only >= OptLevel::kWarm;
+  tiers.has_cold = !tiers.has_optimizer || (!only && given.tiered_compilation && given.compilation_mode != "high-only");
+  tiers.top = given.tiered_stop_at_level < 4 || given.compilation_mode == "quick-only" ? OptLevel::kWarm : OptLevel::kHot;
+  if (only && tiers.has_optimizer) tiers.top = std::min(*only, OptLevel::kHot);
+  tiers.first_optimized = tiers.has_cold ? OptLevel::kWarm : tiers.top;
+  const int32_t usual = tiers.has_cold ? kColdThreshold : kOptimizerOnlyThreshold;
+  tiers.first_threshold = given.execution_mode == ExecutionMode::kCompiled ? 0 : given.jit.count.value_or(given.compile_threshold != 0 ? given.compile_threshold : usual);
+  tiers.waits = !given.background_compilation || (tiers.first_threshold == 0 && !tiers.has_cold);
+}
 
 void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
   if (lowest_address < m.stack_limit) return static_cast<void>(raise_stack_overflow(m));
-  if (!serve_poll(m).ok()) return;
   Method& method = *call.method;
+  if (take_sample_request(m)) {
+    // The time has gone by since the last poll, in the caller or in an earlier call like this one.
+    if (const MethodState* state = method.lazy_state.acquire()) credit_sample(m, load_acquire(state->body));
+    PhysicalFrame caller(m);
+    caller.next();
+    credit_sample(m, body_of(caller));
+  }
+  if (!serve_poll(m).ok()) return;
   if (load_acquire(method.entry) == Method::first_entry) {
     const Result<bool> compilable = bind_method(m, call);
     if (!compilable.ok() || !compilable.value()) return;
-    method.counter = cold_threshold();
+    method.counter = tiers.first_threshold;
+    if (method.lazy_state != nullptr && method.lazy_state->compilations != 0) {
+      method.counter = tiers.has_cold ? 0 : backed_off(method, tiers.first_threshold);
+    }
     if (method.counter == 0) promote(m, method);
   } else if (method.counter < 0) {
     promote(m, method);
@@ -76,17 +224,47 @@ void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
 }
 
 Continuation on_loop(Mutator& m) {
+  if (take_sample_request(m)) credit_sample(m, body_of(PhysicalFrame(m)));
   if (!serve_poll(m).ok()) return {};
-  const PhysicalFrame frame(m);
-  Method& method = frame.method();
+  Method& method = PhysicalFrame(m).method();
   if (method.counter >= 0) return {};
-  if (better_body(frame) == nullptr) promote(m, method);
-  method.counter = std::max(method.counter, kMatureThreshold);
-  const Body* body = better_body(frame);
-  const uint8_t* entry = body != nullptr && options().use_on_stack_replacement ? body->entry_at(frame.bci()) : nullptr;
-  if (entry == nullptr) return {};
-  frame.pc() = entry;
+  const bool enters_loops = options().use_on_stack_replacement;
+  if (!enters_loops || better_body(m) == nullptr) promote(m, method);
+  method.counter = std::max(method.counter, kWaitingTicks);
+  if (!enters_loops) return {};
+  if (better_body(m) == nullptr && has_looped_long(PhysicalFrame(m))) request_loop_body(m);
+  const Body* body = better_body(m);
+  if (body == nullptr) return {};
+  const PhysicalFrame frame(m);
+  frame.pc() = body->entry_at(frame.bci());
   return {0, address_of(frame.pointer()) - body->frame_size()};
+}
+
+Continuation on_optimized_poll(Mutator& m) {
+  constexpr uint32_t kThrowingRequests = kAsyncExceptionRequest | kUnsafeFaultRequest;
+  bool leaves = false;
+  if (take_sample_request(m)) {
+    // A loop that stays in code which has been replaced would never see the new code.
+    const Body* body = body_of(PhysicalFrame(m));
+    leaves = body != nullptr && body->is_retired && ++body->samples > 4 * kSamplesUntilHot;
+    credit_sample(m, body);
+  }
+  if ((m.requests & kStopRequests) != 0) m.wait_until_released();
+  m.rearm_poll();
+  // Only the interpreter can throw here.
+  return leaves || (m.requests & kThrowingRequests) != 0 ? deoptimize(m) : Continuation{};
+}
+
+void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) {
+  if (trap != Trap::kStress) Profile::record_trap(method, bci, trap);
+  const bool discards = body != nullptr && !body->is_retired && trap != Trap::kException && trap != Trap::kStress;
+  if (event_enabled<Deoptimized>() && body != nullptr) {
+    emit(Deoptimized{label_of(body->method()), label_of(method), bci, method.line_at(bci), describe(trap), discards});
+  }
+  if (!discards) return;
+  flags_of(body->method()) |= kWasDiscarded;
+  body->method().counter = 0;
+  retire_body(*body);
 }
 
 }  // namespace hearth

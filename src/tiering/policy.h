@@ -1,10 +1,15 @@
 #pragma once
 
-// When a method moves up: from the interpreter to cold code that profiles, and once its profile is mature to cold
-// code that does not. Calls and loop iterations run down one counter in the method.
+// When a method moves between tiers.
+//
+// Calls and loop iterations run down a counter in the method: first in the interpreter, which leads to cold code,
+// and then in cold code, which profiles, until the profile is mature and the optimizer is asked for `warm` code, or
+// for `hot` code if the method spends its time in loops. Optimized code does not count; timer samples take it from
+// warm to hot. A failed speculation discards the code, and the method profiles again for longer each time.
 
 #include <cstdint>
 
+#include "codecache/body.h"
 #include "runtime/unwinding.h"
 #include "thread/frame.h"
 #include "thread/thread.h"
@@ -18,5 +23,8 @@ void enable_compilation();
 // The hooks of x64/stubs.h.
 void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address);
 Continuation on_loop(Mutator& m);
+Continuation on_optimized_poll(Mutator& m);
+// The hook of runtime/deoptimization.h.
+void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body);
 
 }  // namespace hearth

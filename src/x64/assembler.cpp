@@ -51,12 +51,14 @@ Assembler::Assembler() : CodeGenerator(kFirstBufferSize, Xbyak::AutoGrow, buffer
 }
 
 void Assembler::load_address(const Reg64& destination, Label label) {
-  db(destination.isExtIdx() ? 0x4C : 0x48);
-  db(0x8D);
-  db(0x05 | (destination.getIdx() & 7) << 3);
-  const Label next_instruction = new_label();
-  emit_distance(next_instruction, label);
-  bind(next_instruction);
+  lea(destination, ptr[rip]);
+  point_displacement_at(label);
+}
+
+void Assembler::point_displacement_at(Label target) {
+  Position field = position();
+  field.raw_offset -= sizeof(int32_t);
+  distances_.push_back({field, here(), target});
 }
 
 void Assembler::emit_distance(Label base, Label target) {
@@ -77,6 +79,10 @@ void Assembler::jump_fixed(When condition, const uint8_t* target) {
     db(0x80 | raw(condition));
   }
   dd(symbol(Symbol::Kind::kStub, symbol_of_fixed_code(target).value));
+}
+
+void Assembler::load_fixed_address(const Reg64& destination, const uint8_t* target) {
+  lea(destination, ptr[rip + static_cast<int>(symbol(Symbol::Kind::kStub, symbol_of_fixed_code(target).value))]);
 }
 
 void Assembler::set_if(When condition, const Reg& destination) {

@@ -32,11 +32,14 @@ class Assembler : public Xbyak::CodeGenerator {
   void align_code(uint32_t alignment) { splices_.push_back({raw_size(), alignment, kAlign}); }
 
   void load_address(const Reg64& destination, Label label);
+  // After an instruction that ends in a displacement from the instruction pointer: points that at `target`.
+  void point_displacement_at(Label target);
   // Emits the 32-bit distance from `base` to `target`.
   void emit_distance(Label base, Label target);
 
   void call_fixed(const uint8_t* target);
   void jump_fixed(When condition, const uint8_t* target);
+  void load_fixed_address(const Reg64& destination, const uint8_t* target);
 
   // A stand-in for the symbol, as the displacement or immediate of the very next instruction, which names no other.
   uint32_t symbol(Symbol::Kind kind, uint32_t value) {

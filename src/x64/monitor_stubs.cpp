@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "runtime/deoptimization.h"
 #include "runtime/slow_paths.h"
 #include "x64/stub_generator.h"
 
@@ -12,7 +13,8 @@ constexpr int32_t kRecordSize = sizeof(LockRecord);
 constexpr int32_t kTag = offsetof(LockRecord, tag);
 constexpr uint8_t kLockedBit = std::countr_zero(status::kLocked);
 
-void enter_monitor(MacroAssembler& a) {
+// Falls through if it fails.
+void try_enter_monitor(MacroAssembler& a) {
   const Label slow = a.new_label();
   const Label record = a.new_label();
   a.mov(r11, qword[THREAD_FIELD(lock_top)]);
@@ -33,31 +35,42 @@ void enter_monitor(MacroAssembler& a) {
   a.ret();
 
   a.bind(slow);
+}
+
+void lock(MacroAssembler& a) {
+  try_enter_monitor(a);
+  call_saving_registers(a, reinterpret_cast<const void*>(&slow_path::lock));
+}
+
+void enter_monitor(MacroAssembler& a) {
+  try_enter_monitor(a);
   call_runtime(a, ExitKind::kBeforeInstruction, &slow_path::enter_monitor);
   a.leave_exit_frame();
   a.ret();
 }
 
-// Calls `function(thread, r10, frame tag)`, keeping rax; its result comes back in cl.
+// Calls `function(thread, r10, frame tag)`, keeping the registers; its result comes back in r11.
 template <class Function>
 void call_leaf(MacroAssembler& a, Function* function) {
-  a.mov(edx, ebp);
+  constexpr int32_t kRegisterBytes = sizeof(RegisterFrame::registers);
   a.push(rbp);
   a.mov(rbp, rsp);
-  a.push(rax);
+  a.sub(rsp, kRegisterBytes);
   a.and_(rsp, ~15U);
+  save_registers(a, rsp);
   a.mov(rdi, r15);
   a.mov(esi, r10d);
+  a.mov(edx, dword[rbp]);
   a.call_cpp(function);
-  a.mov(ecx, eax);
-  a.mov(rax, qword[rbp - 8]);
+  a.mov(r11d, eax);
+  restore_registers(a, rsp);
   a.leave();
 }
 
 template <class Function>
 void return_or_throw(MacroAssembler& a, Function* function) {
   call_leaf(a, function);
-  a.test(cl, cl);
+  a.test(r11b, r11b);
   a.jump_stub(Stub::kThrowIllegalMonitorState, When::kEqual);
   a.ret();
 }
@@ -125,6 +138,7 @@ void check_no_monitors_held(MacroAssembler& a) {
 
 void generate_monitor_stubs() {
   define(Stub::kEnterMonitor, &enter_monitor);
+  define(Stub::kLock, &lock);
   define(Stub::kExitMonitor, &exit_monitor);
   define(Stub::kExitSynchronizedMethod, &exit_synchronized_method);
   define(Stub::kCheckNoMonitorsHeld, &check_no_monitors_held);

@@ -1,7 +1,6 @@
 #include "x64/null_access.h"
 
 #include "thread/physical_frame.h"
-#include "x64/stubs.h"
 
 namespace hearth::x64 {
 
@@ -9,7 +8,7 @@ const uint8_t* interrupted_pc(const ucontext_t& context) {
   return reinterpret_cast<const uint8_t*>(context.uc_mcontext.gregs[REG_RIP]);
 }
 
-void throw_from_fault(ucontext_t& context) {
+void call_from_fault(ucontext_t& context, Stub stub) {
   greg_t* registers = context.uc_mcontext.gregs;
   if (code_map.in_interpreter(interrupted_pc(context))) {
     baseline_frame::at<greg_t>(reinterpret_cast<FrameLink*>(registers[REG_RBP]), baseline_frame::kInstruction) =
@@ -18,7 +17,7 @@ void throw_from_fault(ucontext_t& context) {
   // The kernel leaves the red zone alone, so this is not the signal's own frame.
   registers[REG_RSP] -= sizeof(greg_t);
   *reinterpret_cast<greg_t*>(registers[REG_RSP]) = registers[REG_RIP] + 1;
-  registers[REG_RIP] = reinterpret_cast<greg_t>(address_of(Stub::kThrowNullPointer));
+  registers[REG_RIP] = reinterpret_cast<greg_t>(address_of(stub));
 }
 
 }  // namespace hearth::x64

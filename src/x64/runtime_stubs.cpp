@@ -1,7 +1,9 @@
 // The stubs through which a frame calls the VM.
 
+#include "runtime/deoptimization.h"
 #include "runtime/slow_paths.h"
 #include "runtime/unwinding.h"
+#include "thread/physical_frame.h"
 #include "x64/stub_generator.h"
 
 namespace hearth::x64 {
@@ -39,9 +41,76 @@ void define_returning(Stub stub, Function* function) {
   });
 }
 
+void for_each_saved_register(const RegExp& first, FunctionRef<void(const Reg64&, const Address&)> general, FunctionRef<void(const Xmm&, const Address&)> floating) {
+  for (const Reg64& reg : {rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r12, r13, r14}) general(reg, qword[first + sizeof(Slot) * reg.getIdx()]);
+  for (int index = 0; index < xmm15.getIdx(); ++index) floating(Xmm(index), qword[first + sizeof(Slot) * (16 + index)]);
+}
+
+template <class Function>
+void define_saving(Stub stub, Function* function) {
+  define(stub, [&](MacroAssembler& a) { call_saving_registers(a, reinterpret_cast<const void*>(function)); });
+}
+
+void generate_deoptimization_stubs() {
+  code_map.redirected = generate_fixed([](MacroAssembler& a) {
+    a.load_address(r10, a.here());
+    a.push(r10);
+    a.jump_stub(Stub::kTrap);
+  });
+  code_map.unpack_frames = generate_fixed([](MacroAssembler& a) {
+    a.mov(rcx, qword[rax + offsetof(UnpackedFrames, slots)]);
+    const Label next = a.here();
+    a.push(qword[rcx]);
+    a.add(rcx, sizeof(Slot));
+    a.cmp(rcx, qword[rax + offsetof(UnpackedFrames, slots_end)]);
+    a.jump(When::kBelow, next);
+    a.mov(rbp, qword[rax + offsetof(UnpackedFrames, frame)]);
+    a.mov(rcx, qword[rax + offsetof(UnpackedFrames, address)]);
+    a.mov(rax, qword[rax + offsetof(UnpackedFrames, result)]);
+    a.jmp(rcx);
+  });
+}
+
 }  // namespace
 
+void save_registers(MacroAssembler& a, const RegExp& first) {
+  for_each_saved_register(first, [&](const Reg64& reg, const Address& place) { a.mov(place, reg); }, [&](const Xmm& reg, const Address& place) { a.movsd(place, reg); });
+}
+
+void restore_registers(MacroAssembler& a, const RegExp& first) {
+  for_each_saved_register(first, [&](const Reg64& reg, const Address& place) { a.mov(reg, place); }, [&](const Xmm& reg, const Address& place) { a.movsd(reg, place); });
+}
+
+void call_saving_registers(MacroAssembler& a, const void* function) {
+  constexpr int32_t kRegisterBytes = sizeof(RegisterFrame::registers);
+  const RegExp registers = rbp + (kExitFrameStart - kRegisterBytes);
+  const Label transfer = a.new_label();
+  a.enter_exit_frame(ExitKind::kSavedRegisters);
+  a.sub(rsp, kRegisterBytes);
+  save_registers(a, registers);
+  a.mov(rdi, r15);
+  a.mov(esi, r10d);
+  a.mov(edx, r11d);
+  a.call_cpp(function);
+  a.mov(qword[THREAD_FIELD(exit_frame)], 0);
+  a.test(rdx, rdx);
+  a.jump(When::kNotEqual, transfer);
+  a.mov(r10, rax);
+  restore_registers(a, registers);
+  a.leave();
+  a.ret();
+  a.bind(transfer);
+  a.leave();
+  continue_elsewhere(a);
+}
+
 void generate_runtime_stubs(const TieringHooks& hooks) {
+  define_saving(Stub::kTrap, &slow_path::trap);
+  define_saving(Stub::kPoll, hooks.on_optimized_poll);
+  define_saving(Stub::kAllocateInstance, &slow_path::allocate_instance);
+  define_saving(Stub::kAllocateArray, &slow_path::allocate_array);
+  define_saving(Stub::kAllocateMultiArray, &slow_path::allocate_multi_array);
+  generate_deoptimization_stubs();
   define(Stub::kThrowPending, [](MacroAssembler& a) {
     a.enter_exit_frame(ExitKind::kThrowing);
     unwind_from_exit_frame(a);

@@ -17,6 +17,12 @@ void generate_leaf_stubs();
 void generate_call_stubs(const TieringHooks& hooks);
 void generate_jni_stubs();
 
+// The 32 registers, to or from consecutive Slots. The scratch ones, rsp, rbp and r15 are left out.
+void save_registers(MacroAssembler& a, const RegExp& first);
+void restore_registers(MacroAssembler& a, const RegExp& first);
+// The whole of a stub that calls `Continuation function(thread, r10, r11)` from a RegisterFrame.
+void call_saving_registers(MacroAssembler& a, const void* function);
+
 // Calls `function(thread, r10, r11)` from an exit frame.
 template <class Function>
 void call_runtime(MacroAssembler& a, ExitKind kind, Function* function) {

@@ -23,6 +23,7 @@ struct TieringHooks {
   void (*on_entry)(Mutator& m, ExitFrame& call, uintptr_t lowest_address);
   // A stack pointer of zero means: return to the loop.
   Continuation (*on_loop)(Mutator& m);
+  Continuation (*on_optimized_poll)(Mutator& m);
 };
 
 void generate_stubs(const TieringHooks& hooks);

@@ -4,6 +4,7 @@
 #include "runtime/boxing.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
+#include "runtime/invalidation.h"
 #include "runtime/linking.h"
 #include "runtime/members.h"
 #include "runtime/method_handles.h"
@@ -78,9 +79,9 @@ Result<Ref> get_member_vm_info(Mutator& m, Handle member_name) {
   return new_object_array(m, Known::kObject, info);
 }
 
-void set_call_site_target(Mutator& /*m*/, Ref site, Ref target) {
+void set_call_site_target(Mutator& m, Ref site, Ref target) {
   set(site, field::CallSite_target, target);
-  std::atomic_thread_fence(std::memory_order_seq_cst);
+  call_site_target_changed(m, site);
 }
 
 // The VM shares no constants that the library should compare with its own.

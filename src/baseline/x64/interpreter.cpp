@@ -214,6 +214,10 @@ class InterpreterGenerator final : Emitters {
     restore_registers();
     stack_.push(rax);
     dispatch(0);
+    publish_here(code_map.resume_throwing);
+    restore_registers();
+    a_.mov(r10d, eax);
+    call_stub(Stub::kThrow);
     publish_here(code_map.resume_after_monitorenter);
     restore_registers();
     stack_.drop(1);

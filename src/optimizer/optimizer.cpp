@@ -1,0 +1,68 @@
+#include "optimizer/optimizer.h"
+
+#include "heap/access.h"
+#include "optimizer/builder/build_graph.h"
+#include "optimizer/il/printer.h"
+#include "optimizer/passes/pipeline.h"
+#include "optimizer/x64/generate_code.h"
+#include "optimizer/x64/target.h"
+
+namespace hearth {
+namespace {
+
+// Touches no object, so safepoints need not wait for it.
+opt::GeneratedCode compile_graph(Mutator& m, const OptimizationRequest& request, opt::Graph& graph) {
+  const Blocked blocked(m);
+  if (request.trace != nullptr) *request.trace += opt::to_text(graph);
+  opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr);
+  const opt::Layout layout = opt::lay_out(graph);
+  return opt::generate_code(request, graph, layout, opt::allocate_registers(graph, layout, opt::x64_target()));
+}
+
+void root_constants(const opt::VmView& vm, opt::GeneratedCode& generated) {
+  std::vector<bool>& needed = generated.needed_constants;
+  needed.resize(vm.objects().size());
+  for (const Assumption& assumption : vm.assumptions()) {
+    if (assumption.kind == Assumption::Kind::kCallSiteTarget) needed[assumption.site] = needed[assumption.value] = true;
+  }
+  while (!needed.empty() && !needed.back()) needed.pop_back();
+  std::vector<SafepointTable::Constant>& constants = generated.safepoints.constants;
+  constants.resize(needed.size());
+  for (size_t index = 0; index < needed.size(); ++index) {
+    LoaderData* owner = vm.origins()[index].owner;
+    if (needed[index]) constants[index] = {new_loader_root(*owner, vm.objects()[index]), owner};
+  }
+  for (Relocation& relocation : generated.code.relocations) {
+    Symbol& symbol = relocation.symbol;
+    if (symbol.kind == Symbol::Kind::kObjectConstant) symbol.value = low_address(constants[symbol.value].root);
+  }
+}
+
+}  // namespace
+
+OptimizationResult optimize(Mutator& m, const OptimizationRequest& request, FunctionRef<void(CompiledMethod&)> install) {
+  Arena arena;
+  opt::Graph graph(arena);
+  opt::VmView vm(m, graph);
+  vm.use(*request.method->holder);
+  OptimizationResult result = opt::build_graph(request, vm, graph);
+  if (!result.failure.empty()) return result;
+
+  opt::GeneratedCode generated = compile_graph(m, request, graph);
+  root_constants(vm, generated);
+  generated.safepoints.loaders.assign(vm.loaders().begin(), vm.loaders().end());
+  CompiledMethod compiled{std::move(generated.code), {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};
+  Body::Description& description = compiled.description;
+  description.speculation = std::make_unique<Speculation>(Speculation{OwnedSafepointTable(new SafepointTable(std::move(generated.safepoints))),
+                                                                      {vm.assumptions().begin(), vm.assumptions().end()},
+                                                                      {vm.inlined().begin(), vm.inlined().end()}});
+  if (request.entry_bci) {
+    description.is_loop_body = true;
+    description.locks_at_entry = request.locks_at_entry;
+    description.entries.push_back({0, static_cast<uint16_t>(*request.entry_bci)});
+  }
+  install(compiled);
+  return result;
+}
+
+}  // namespace hearth

@@ -1,0 +1,22 @@
+#pragma once
+
+// Each pass takes an ordered graph with no pending replacements, and leaves one.
+
+#include "optimizer/il/graph.h"
+
+namespace hearth::opt {
+
+// Folds, merges equal values, forwards stores to loads, and removes checks and branches that are decided.
+void number_values(Graph& graph);
+// Partial escape analysis: an object is allocated only on the paths where it escapes, and locked only if it has.
+void replace_objects(Graph& graph);
+// Turns small, unpredictable diamonds into selects.
+void convert_branches(Graph& graph);
+void hoist_invariants(Graph& graph);
+// Replaces the range checks of a counted loop by one check before it.
+void remove_range_checks(Graph& graph);
+void remove_dead_code(Graph& graph);
+// Drops checkpoints and refinements, and merges nodes into single instructions. No other pass follows it.
+void lower(Graph& graph);
+
+}  // namespace hearth::opt

@@ -1,0 +1,49 @@
+#include "optimizer/passes/pipeline.h"
+
+#include <algorithm>
+
+#include "optimizer/il/printer.h"
+#include "optimizer/passes/passes.h"
+
+namespace hearth::opt {
+namespace {
+
+struct Pass {
+  std::string_view name;
+  void (*run)(Graph& graph);
+  OptLevel least_level;
+  bool needs_loops;
+};
+
+constexpr Pass kPipeline[] = {
+    {"gvn", number_values, OptLevel::kHot, true},
+    {"escape", replace_objects, OptLevel::kHot, false},
+    {"gvn", number_values, OptLevel::kHot, false},
+    {"dce", remove_dead_code, OptLevel::kHot, false},
+    {"licm", hoist_invariants, OptLevel::kWarm, true},
+    {"gvn", number_values, OptLevel::kHot, true},
+    {"ranges", remove_range_checks, OptLevel::kWarm, true},
+    {"selects", convert_branches, OptLevel::kWarm, false},
+    {"gvn", number_values, OptLevel::kHot, true},
+    {"lower", lower, OptLevel::kWarm, false},
+};
+
+constexpr bool runs_before(std::string_view earlier, std::string_view later) {
+  return std::ranges::find(kPipeline, earlier, &Pass::name) < std::ranges::find(kPipeline, later, &Pass::name);
+}
+// A length must be invariant before its check can go.
+static_assert(runs_before("licm", "ranges"));
+// Escape analysis relies on the checkpoints that the builder placed, and on nothing having moved past them.
+static_assert(runs_before("escape", "licm") && runs_before("escape", "selects"));
+
+}  // namespace
+
+void run_passes(Graph& graph, OptLevel level, std::string* trace) {
+  for (const Pass& pass : kPipeline) {
+    if (level < pass.least_level || (pass.needs_loops && graph.loops.empty())) continue;
+    pass.run(graph);
+    if (trace != nullptr) *trace += fmt::format("after {}:\n{}", pass.name, to_text(graph));
+  }
+}
+
+}  // namespace hearth::opt

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "base/jit_options.h"
+#include "optimizer/il/graph.h"
+
+namespace hearth::opt {
+
+// Runs the level's passes, the last of which is lowering. `trace`, unless null, gets the IL after each.
+void run_passes(Graph& graph, OptLevel level, std::string* trace);
+
+}  // namespace hearth::opt

@@ -1,0 +1,21 @@
+#pragma once
+
+// Keeps optimized code's assumptions true: code is installed only if they hold, and whatever is about to break one
+// first takes that code off every stack.
+
+#include "codecache/body.h"
+#include "model/object.h"
+#include "thread/thread.h"
+
+namespace hearth {
+
+void start_invalidation();
+
+enum class Installation { kInstalled, kNoRoom, kOutdated };
+// As `install_body`; `installed` is set on success.
+Installation install_optimized_body(CompiledMethod& compiled, const Body*& installed);
+
+// After the store.
+void call_site_target_changed(Mutator& m, Ref site);
+
+}  // namespace hearth

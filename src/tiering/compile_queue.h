@@ -1,0 +1,18 @@
+#pragma once
+
+// Requests for the optimizer, and the background threads that serve them. Loops that are waiting come first, then
+// whatever has the most heat (MethodState::heat) for its cost. Threads start on first need.
+
+#include "optimizer/optimizer.h"
+#include "thread/thread.h"
+#include "tiering/compilation.h"
+
+namespace hearth {
+
+// Called on a compiler thread when a request has been served.
+using CompletionHandler = void (*)(const OptimizationRequest& request, Optimized outcome);
+
+// The method stays alive until then. If `waits`, returns only then.
+void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits, CompletionHandler on_completion);
+
+}  // namespace hearth
