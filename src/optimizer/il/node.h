@@ -56,7 +56,7 @@ enum Trait : uint16_t {
   kTerminator = 1 << 13,
   kWrites = kWritesLocation | kRequired,
   kWritesAll = kWritesEverything | kRequired,
-  kEndsBlock = kTerminator | kRequired,
+  kIsTerminator = kTerminator | kRequired,
   // After one of these, execution cannot start over from an earlier checkpoint.
   kHasEffect = kWritesLocation | kWritesEverything,
 };

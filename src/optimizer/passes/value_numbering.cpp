@@ -39,9 +39,10 @@ void number_values(Graph& graph) {
   std::vector<Node*> nodes;
   for (Block* block : graph.blocks) {
     if (block != graph.blocks[0] && !drop_dead_edges(reducer, block)) continue;
-    reducer.enter(block, block->is_loop_header() ? locations_written_in(graph, *block->loop) : 0);
+    const LocationSet written = block->is_loop_header() ? locations_written_in(graph, *block->loop) : 0;
     nodes.assign(block->nodes.begin(), block->nodes.end());
     block->nodes.clear();
+    reducer.enter(block, written);
     for (Node* phi : block->phis) replace(phi, reducer.reduce_phi(phi));
     for (Node* node : nodes) replace(node, reducer.add(node));
     if (const std::optional<size_t> successor = decided_successor(reducer, block->terminator())) {

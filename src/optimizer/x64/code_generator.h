@@ -13,6 +13,7 @@
 namespace hearth::x64 {
 
 using namespace opt;  // NOLINT(google-build-using-namespace): this is the optimizer's back end.
+using opt::Condition;
 
 class CodeGenerator {
  public:
