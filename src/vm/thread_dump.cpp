@@ -2,7 +2,6 @@
 
 #include <array>
 #include <ctime>
-#include <ranges>
 
 #include "base/options.h"
 #include "base/os.h"
@@ -56,8 +55,8 @@ std::string describe_stack(const StoppedWorld& world, const Thread& thread) {
   for (FrameCursor frame(thread); !frame.done() && (limit == 0 || depth < limit); frame.next(), ++depth) {
     text += fmt::format("\tat {}\n", describe_frame(frame.method(), frame.bci()));
     if (depth == 0) text += describe_wait(world, thread);
-    for (const LockRecord& lock : std::views::reverse(locks)) {
-      if (frame.holds(lock)) text += fmt::format("\t- locked {}\n", describe_lock(lock.object));
+    for (auto lock = locks.rbegin(); lock != locks.rend(); ++lock) {
+      if (frame.holds(*lock)) text += fmt::format("\t- locked {}\n", describe_lock(lock->object));
     }
   }
   return text;
