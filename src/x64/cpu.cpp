@@ -17,6 +17,7 @@ CpuFeatures detect() {
   const int level = std::min(offered, options().use_avx);
   return {.avx_level = level,
           .sse41 = CPU_FEATURE_ACTIVE(SSE4_1),
+          .sse42 = CPU_FEATURE_ACTIVE(SSE4_2),
           .popcnt = CPU_FEATURE_ACTIVE(POPCNT),
           .lzcnt = CPU_FEATURE_ACTIVE(LZCNT),
           .bmi = level > 0 && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2),

@@ -6,6 +6,7 @@ namespace hearth::x64 {
 struct CpuFeatures {
   int avx_level;  // 0 SSE, 1 AVX, 2 AVX2, 3 AVX-512 (F, BW, DQ and VL).
   bool sse41;
+  bool sse42;
   bool popcnt;
   bool lzcnt;
   bool bmi;  // BMI1 and BMI2.

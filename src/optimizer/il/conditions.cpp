@@ -1,6 +1,7 @@
 // What can be said of values and tests from their definitions.
 
 #include <algorithm>
+#include <bit>
 
 #include "model/class.h"
 #include "optimizer/il/simplify.h"
@@ -8,11 +9,17 @@
 namespace hearth::opt {
 namespace {
 
-constexpr int kMaxRangeDepth = 4;
-
 Range full_range(Type type) { return type == Type::kI64 ? Range{INT64_MIN, INT64_MAX} : Range{INT32_MIN, INT32_MAX}; }
 
 Range range_within(Node* node, int depth);
+
+// Of an operation that takes its extremes at those of its operands, unless it overflows.
+template <class Exact>
+Range between_corners(Range x, Range y, Range full, Exact exact) {
+  using Wide = __int128;
+  const auto [low, high] = std::minmax({exact(Wide{x.low}, y.low), exact(Wide{x.low}, y.high), exact(Wide{x.high}, y.low), exact(Wide{x.high}, y.high)});
+  return low < full.low || high > full.high ? full : Range{static_cast<int64_t>(low), static_cast<int64_t>(high)};
+}
 
 Range range_of_arithmetic(const Node& node, Range x, Range y) {
   const Range full = full_range(node.type);
@@ -22,11 +29,14 @@ Range range_of_arithmetic(const Node& node, Range x, Range y) {
     case Op::kAnd:
       if (x.low >= 0 && y.low >= 0) return {0, std::min(x.high, y.high)};
       return x.low >= 0 ? Range{0, x.high} : y.low >= 0 ? Range{0, y.high} : full;
-    case Op::kAdd: {
-      Range sum{};
-      const bool overflows = __builtin_add_overflow(x.low, y.low, &sum.low) || __builtin_add_overflow(x.high, y.high, &sum.high);
-      return overflows || sum.low < full.low || sum.high > full.high ? full : sum;
-    }
+    case Op::kOr:
+    case Op::kXor:
+      if (x.low < 0 || y.low < 0) return full;
+      return {0, static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(x.high | y.high) + 1) - 1)};
+    case Op::kAdd: return between_corners(x, y, full, std::plus());
+    case Op::kSub: return between_corners(x, y, full, std::minus());
+    case Op::kMul: return between_corners(x, y, full, std::multiplies());
+    case Op::kShl: return by_constant ? between_corners(x, y, full, [&](auto value, auto /*count*/) { return value << count; }) : full;
     case Op::kShr:
       if (x.low < 0) return by_constant && count != 0 ? Range{0, full.high >> (count - 1)} : full;
       [[fallthrough]];
@@ -62,8 +72,17 @@ Range range_within(Node* node, int depth) {
       const Range other = input(3);
       return {std::min(one.low, other.low), std::max(one.high, other.high)};
     }
+    case Op::kAbs: {
+      const Range x = input(0);
+      return x.low == full.low ? full : Range{0, std::max(-x.low, x.high)};
+    }
     case Op::kAnd:
+    case Op::kOr:
+    case Op::kXor:
     case Op::kAdd:
+    case Op::kSub:
+    case Op::kMul:
+    case Op::kShl:
     case Op::kShr:
     case Op::kSar:
     case Op::kMin:
@@ -176,7 +195,7 @@ Range range_of(BasicType type) {
   }
 }
 
-Range range_of(Node* node) { return range_within(node, kMaxRangeDepth); }
+Range range_of(Node* node, int depth) { return range_within(node, depth); }
 
 Test canonical(Graph& graph, Test test) {
   for (;;) {

@@ -15,7 +15,7 @@ struct Range {
   int64_t low;
   int64_t high;
 };
-Range range_of(Node* node);
+Range range_of(Node* node, int depth = 4);
 Range range_of(BasicType type);
 
 Node* mirror_constant(Graph& graph, const Class& cls);

@@ -15,6 +15,8 @@ void convert_branches(Graph& graph);
 void hoist_invariants(Graph& graph);
 // Replaces the range checks of a counted loop by one check before it.
 void remove_range_checks(Graph& graph);
+// Puts vector code before the innermost loops that allow it. Only `lower` may follow: checkpoints are out of place.
+void vectorize(Graph& graph);
 void remove_dead_code(Graph& graph);
 // Drops checkpoints and refinements, and merges nodes into single instructions. No other pass follows it.
 void lower(Graph& graph);

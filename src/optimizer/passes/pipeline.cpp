@@ -25,6 +25,7 @@ constexpr Pass kPipeline[] = {
     {"ranges", remove_range_checks, OptLevel::kWarm, true},
     {"selects", convert_branches, OptLevel::kWarm, false},
     {"gvn", number_values, OptLevel::kHot, true},
+    {"vectors", vectorize, OptLevel::kWarm, true},
     {"lower", lower, OptLevel::kWarm, false},
 };
 

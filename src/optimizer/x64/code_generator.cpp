@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "optimizer/il/kernel.h"
 #include "optimizer/passes/loops.h"
+#include "optimizer/x64/vector_loop.h"
 #include "x64/stub_generator.h"
 #include "x64/switch.h"
 
@@ -174,6 +175,11 @@ void CodeGenerator::emit_step(const Step& step) {
     case Op::kCall:
     case Op::kInvoke: return emit_call(step);
     case Op::kCallKernel: return emit_kernel_call(step);
+    case Op::kVectorLoop: return emit_vector_loop(step);
+    case Op::kVectorResult: {
+      const Xmm source(static_cast<int>(node.value));
+      return is_wide(node.type) ? a_.movq(gpr(step.result), source) : a_.movd(low32(gpr(step.result)), source);
+    }
     case Op::kKeepAlive: return;
     case Op::kBranch: return emit_branch(step);
     case Op::kSwitch: return emit_switch(step);
@@ -294,6 +300,20 @@ void CodeGenerator::emit_call(const Step& step) {
   if (node.op != Op::kInvoke) return;
   safepoint.handler = labels_[node.block->successors[1]->index];
   jump_to(node.block->successors[0]);
+}
+
+void CodeGenerator::emit_vector_loop(const Step& step) {
+  const auto read_input = [&](size_t index) {
+    const Reg64 reg = step.inputs[index].in_register() ? gpr(step.inputs[index]) : r10;
+    load(reg, step.inputs[index]);
+    return reg;
+  };
+  const auto move_inputs = [&](std::span<const Reg64> registers) { pass_arguments({step.node, {}, step.inputs.first(registers.size())}, registers); };
+  const auto place_data = [&](std::span<const uint8_t> bytes) {
+    return defer([this, data = std::vector(bytes.begin(), bytes.end())] { a_.db(data.data(), data.size()); });
+  };
+  x64::emit_vector_loop(a_, *static_cast<const VectorProgram*>(step.node->subject),
+                        {read_input, move_inputs, place_data, step.inputs.size(), request_.saves_space});
 }
 
 void CodeGenerator::emit_kernel_call(const Step& step) {

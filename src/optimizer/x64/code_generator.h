@@ -45,6 +45,7 @@ class CodeGenerator {
   void pass_arguments(const Step& step, std::span<const Reg64> registers);
   void emit_call(const Step& step);
   void emit_kernel_call(const Step& step);
+  void emit_vector_loop(const Step& step);
   Label defer(std::function<void()> emit_path);
 
   // operands.cpp: places and moves.

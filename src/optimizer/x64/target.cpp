@@ -3,6 +3,7 @@
 #include "optimizer/x64/target.h"
 
 #include "base/options.h"
+#include "optimizer/x64/vector_program.h"
 #include "x64/cpu.h"
 #include "x64/registers.h"
 
@@ -122,6 +123,11 @@ Needs needs_of(const Node& node) {
               .slot_inputs = kAll,
               .clobbers = node.op == Op::kCallKernel ? kAllocatable & ~kPreservedByCpp : kAllocatable,
               .fixed_result = node.type != Type::kVoid ? result : kNoRegister};
+    case Op::kVectorLoop:
+      return {.constant_inputs = kAll,
+              .slot_inputs = kAll,
+              .clobbers = kFloats | general_registers_of(*static_cast<const VectorProgram*>(node.subject)),
+              .fixed_result = result};
     case Op::kKeepAlive:
     case Op::kReturn:
     case Op::kThrow: return {.constant_inputs = kAll, .slot_inputs = kAll};

@@ -1,0 +1,402 @@
+// The code goes in stages, each with fewer lanes than the last: an unrolled loop, a loop over single vectors, and
+// steps of a half and a quarter. Between stages the upper part of each reduction is folded into the lower. An exit
+// goes on to the next stage, which so narrows down the iteration that leaves.
+
+#include "optimizer/x64/vector_loop.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "base/check.h"
+#include "optimizer/x64/vector_instructions.h"
+
+namespace hearth::x64 {
+namespace {
+
+using namespace opt;  // NOLINT(google-build-using-namespace)
+
+// The limit, the streams' addresses, and then two for masked stores.
+constexpr Reg64 kRegisters[] = {rax, rcx, rdx, rsi, rdi, r8, r9, rbx, r12, r13, r14};
+static_assert(std::size(kRegisters) == 1 + VectorProgram::kMaxStreams + 2);
+// In elements from the start of the streams; negative going down.
+constexpr Reg64 kPosition = r10;
+constexpr Reg64 kLimit = rax;
+constexpr int kCellSize = 32;
+constexpr int kMaxLengthToUnrollFourTimes = 12;
+constexpr int kMaxLengthToUnroll = 32;
+constexpr int kNowhere = -1;
+
+uint64_t power(uint64_t base, int exponent) {
+  uint64_t result = 1;
+  while (exponent-- > 0) result *= base;
+  return result;
+}
+
+class LoopEmitter {
+ public:
+  LoopEmitter(MacroAssembler& a, const VectorProgram& program, const VectorLoopContext& context)
+      : a_(a),
+        v_(a),
+        program_(program),
+        code_(program.code),
+        context_(context),
+        registers_(code_.size(), kNowhere),
+        cells_(code_.size(), kNowhere) {}
+
+  void emit() {
+    assign_registers();
+    if (cell_count_ != 0) a_.sub(rsp, cell_count_ * kCellSize);
+    read_inputs();
+    if (copies_ > 1) emit_unrolled_stage();
+    int lanes = program_.lanes;
+    for (; lanes >= program_.least_lanes; lanes /= 2) {
+      emit_stage(lanes);
+      halve_reductions(lanes);
+    }
+    for (; lanes > 1; lanes /= 2) halve_reductions(lanes);
+    if (v_.vector_size() > 16) a_.vzeroupper();
+    if (cell_count_ != 0) a_.add(rsp, cell_count_ * kCellSize);
+    if (program_.direction < 0) a_.neg(kPosition);
+    a_.mov(eax, low32(kPosition));
+  }
+
+ private:
+  // Where in an unrolled stage code is, or which reduction it combines.
+  struct Instance {
+    int lanes;
+    int copy = 0;
+    Label exit = Label::kNone;
+    int left = kNowhere;
+    int right = kNowhere;
+    uint64_t factor = 1;
+  };
+
+  int reduction_count() const { return static_cast<int>(program_.reductions.size()); }
+  // The last set has the result.
+  int accumulator(int reduction, int set) const { return reduction + (sets_ - 1 - set) * reduction_count(); }
+  int take() {
+    HEARTH_CHECK(free_ != 0);
+    const int reg = std::countr_zero(free_);
+    free_ &= free_ - 1;
+    return reg;
+  }
+  void give_back(int reg) { free_ |= (1U << reg) & pool_; }
+
+  void assign_registers() {
+    std::vector<VectorValue> invariants;
+    for (VectorValue value = 0; value < std::ssize(code_); ++value) {
+      if (code_[value].is_invariant() && code_[value].is_needed()) invariants.push_back(value);
+    }
+    std::ranges::stable_sort(invariants, std::greater(), [&](VectorValue value) { return code_[value].use_count; });
+    const int wanted = static_cast<int>(invariants.size());
+    if (!context_.saves_space && program_.length <= kMaxLengthToUnroll)
+      copies_ = program_.length <= kMaxLengthToUnrollFourTimes ? 4 : 2;
+    const int room = VectorProgram::kRegisters - program_.temporaries;
+    sets_ = program_.exits ? 1 : copies_;
+    while (sets_ > 1 && sets_ * reduction_count() + std::max(wanted, VectorProgram::kReloadRegisters) > room)
+      sets_ /= 2;
+    int next = sets_ * reduction_count();
+    const int end = next + wanted <= room ? room : room - VectorProgram::kReloadRegisters;
+    cell_count_ = program_.stores_by_mask ? 1 : 0;
+    for (const VectorValue value : invariants) {
+      if (next < end) {
+        registers_[value] = next++;
+      } else if (code_[value].op == VectorOp::kInvariant) {
+        cells_[value] = cell_count_++;
+      }
+    }
+    free_ = pool_ = (1U << VectorProgram::kRegisters) - (1U << next);
+  }
+
+  void load_literal(int reg, const VectorLiteral& bytes) {
+    if (bytes == VectorLiteral{}) return v_.clear(reg);
+    const bool repeats = std::equal(bytes.begin() + 8, bytes.end(), bytes.begin());
+    const auto [entry, is_new] = data_.try_emplace(bytes);
+    if (is_new) entry->second = context_.place_data(std::span(bytes).first(repeats ? 8 : v_.vector_size()));
+    repeats ? v_.load_repeated(reg, ptr[a_.rip]) : v_.load(reg, ptr[a_.rip], v_.vector_size());
+    a_.point_displacement_at(entry->second);
+  }
+
+  void read_inputs() {
+    const size_t first_invariant = 1 + program_.stream_count;
+    for (size_t value = 0; value < code_.size(); ++value) {
+      const VectorInstruction& each = code_[value];
+      if (each.op == VectorOp::kLiteral && registers_[value] != kNowhere)
+        load_literal(registers_[value], program_.literals[each.number]);
+      if (each.op != VectorOp::kInvariant || !each.is_needed()) continue;
+      const int reg = registers_[value] != kNowhere ? registers_[value] : std::countr_zero(free_);
+      v_.broadcast(reg, context_.read_input(first_invariant + each.number), each.size);
+      if (cells_[value] != kNowhere) v_.store(ptr[rsp + cells_[value] * kCellSize], reg, v_.vector_size());
+    }
+    for (int index = 0; index < reduction_count(); ++index) {
+      const VectorReduction& reduction = program_.reductions[index];
+      const Reg64 first = context_.read_input(context_.input_count - reduction_count() + index);
+      if (reduction.is_idempotent) {
+        v_.broadcast(index, first, reduction.element_size);
+      } else if (reduction.multiplier == 1) {
+        v_.set_first_lane(index, first, reduction.element_size);
+      } else {
+        v_.set_last_lane(index, first, reduction.element_size, program_.lanes * reduction.size);
+      }
+    }
+    context_.move_inputs(std::span(kRegisters).first(first_invariant));
+    if (program_.direction < 0) a_.neg(kLimit);
+    a_.xor_(low32(kPosition), low32(kPosition));
+  }
+
+  // Stages.
+
+  // Sets the flags for `has_room`. From here on the limit is the last position that has room for `iterations`.
+  void test_room_for(int iterations) {
+    a_.sub(kLimit, program_.direction * (iterations - std::exchange(reserved_, iterations)));
+    a_.cmp(kPosition, kLimit);
+  }
+  When has_room() const { return program_.direction > 0 ? When::kLessOrEqual : When::kGreaterOrEqual; }
+  void advance(int iterations) { a_.add(kPosition, program_.direction * iterations); }
+  void repeat(Label top) {
+    a_.cmp(kPosition, kLimit);
+    a_.jump(has_room(), top);
+  }
+
+  void emit_unrolled_stage() {
+    const int lanes = program_.lanes;
+    const Label done = a_.new_label();
+    test_room_for(copies_ * lanes);
+    a_.jump(negate(has_room()), done);
+    for_each_earlier_set([&](int index, int set) {
+      const int reg = accumulator(index, set);
+      const int bytes = v_.vector_size();
+      program_.reductions[index].is_idempotent ? v_.copy(v_.sized(reg, bytes), v_.sized(index, bytes)) : v_.clear(reg);
+    });
+    a_.align_code(16);
+    const Label top = a_.here();
+    // An exit must find the position of its own copy.
+    for (int copy = 0; copy < copies_; ++copy) {
+      run(program_.body, {lanes, program_.exits ? 0 : copy, done}, sets_);
+      if (program_.exits) advance(lanes);
+    }
+    if (!program_.exits) advance(copies_ * lanes);
+    repeat(top);
+    for_each_earlier_set([&](int index, int set) {
+      const int earlier = accumulator(index, set);
+      const int later = accumulator(index, set + 1);
+      combine(index, lanes, earlier, later, lanes);
+      v_.copy(v_.sized(later, v_.vector_size()), v_.sized(earlier, v_.vector_size()));
+    });
+    a_.bind(done);
+  }
+
+  template <class Visit>
+  void for_each_earlier_set(Visit visit) {
+    for (int set = 0; set + 1 < sets_; ++set) {
+      for (int index = 0; index < reduction_count(); ++index) visit(index, set);
+    }
+  }
+
+  void emit_stage(int lanes) {
+    const Label done = a_.new_label();
+    test_room_for(lanes);
+    a_.jump(negate(has_room()), done);
+    const Label top = a_.here();
+    run(program_.body, {lanes, 0, done}, 1);
+    advance(lanes);
+    if (lanes == program_.lanes) repeat(top);
+    a_.bind(done);
+  }
+
+  // Into `left`. The iterations of `right` are `distance` later than those in the same lanes of `left`.
+  void combine(int index, int lanes, int left, int right, int distance) {
+    const VectorReduction& reduction = program_.reductions[index];
+    const int elements = std::max(lanes * reduction.size / reduction.element_size, 1);
+    run(reduction.code,
+        {.lanes = elements, .left = left, .right = right, .factor = power(reduction.multiplier, distance)}, 0);
+    const int result = registers_[reduction.code.end - 1];
+    const int bytes = elements * reduction.element_size;
+    v_.copy(v_.sized(left, bytes), v_.sized(result, bytes));
+    give_back(result);
+  }
+
+  void halve_reductions(int lanes) {
+    for (int index = 0; index < reduction_count(); ++index) {
+      const int bytes = lanes * program_.reductions[index].size;
+      if (bytes <= program_.reductions[index].element_size) continue;
+      const int upper = take();
+      bytes > 16 ? a_.vextracti128(Xmm(upper), Xbyak::Ymm(index), 1)
+                 : v_.shift(VectorOp::psrldq, Xmm(upper), Xmm(index), bytes / 2);
+      combine(index, lanes / 2, index, upper, lanes / 2);
+      give_back(upper);
+    }
+  }
+
+  // Instructions.
+
+  int first_lane(const Instance& at) const {
+    return program_.direction > 0 ? at.copy * at.lanes : 1 - (at.copy + 1) * at.lanes;
+  }
+  RegExp address_of(const VectorInstruction& access, const Instance& at) const {
+    return kRegisters[1 + access.number] + kPosition * access.size + (access.offset + first_lane(at)) * access.size;
+  }
+
+  // Whether its one user reads a load's elements itself.
+  bool is_folded(VectorValue value, int lanes) const {
+    const VectorInstruction& load = code_[value];
+    if (load.op != VectorOp::kLoad || load.use_count != 1) return false;
+    const VectorInstruction& user = code_[load.last_use];
+    const VectorForm form = form_of(user.op);
+    const bool is_operand =
+        form == VectorForm::kWidening ||
+        (v_.has_avx() && (form == VectorForm::kUnary || (form != VectorForm::kSpecial && user.b == value)));
+    const auto is_store = [](const VectorInstruction& each) {
+      return each.op == VectorOp::kStore || each.op == VectorOp::kStoreIf;
+    };
+    return is_operand && lanes * user.size >= 16 && std::none_of(&load, &user, is_store);
+  }
+
+  void run(VectorSection section, const Instance& at, int sets) {
+    for (VectorValue value = section.begin; value < section.end; ++value) {
+      const VectorInstruction& each = code_[value];
+      if (!each.is_needed() || each.is_invariant() || is_folded(value, at.lanes)) continue;
+      if (each.op == VectorOp::kLeft || each.op == VectorOp::kRight) {
+        registers_[value] = each.op == VectorOp::kLeft ? at.left : at.right;
+        continue;
+      }
+      std::vector<VectorValue> reloaded;
+      uint32_t dying = reload_invariants(each, reloaded);
+      for (const VectorValue input : {each.a, each.b, each.c}) {
+        if (input == kNoVector || code_[input].last_use != value || code_[input].is_invariant()) continue;
+        if (code_[input].op != VectorOp::kRight && !is_folded(input, at.lanes)) dying |= 1U << registers_[input];
+      }
+      if (each.op == VectorOp::kAccumulate) {
+        combine(each.number, at.lanes, accumulator(each.number, sets == 1 ? sets_ - 1 : at.copy % sets),
+                registers_[each.a], sets * at.lanes);
+      } else if (each.has_effect()) {
+        emit_effect(each, at);
+      } else {
+        const bool overwrites =
+            each.a != kNoVector && !is_folded(each.a, at.lanes) && (dying >> registers_[each.a] & 1) != 0;
+        registers_[value] = overwrites ? registers_[each.a] : take();
+        dying &= ~(1U << registers_[value]);
+        emit_value(each, registers_[value], at);
+      }
+      free_ |= dying & pool_;
+      for (const VectorValue input : reloaded) registers_[input] = kNowhere;
+    }
+  }
+
+  // Returns the registers that it took.
+  uint32_t reload_invariants(const VectorInstruction& user, std::vector<VectorValue>& reloaded) {
+    const uint32_t before = free_;
+    for (const VectorValue input : {user.a, user.b, user.c}) {
+      if (input == kNoVector || !code_[input].is_invariant() || registers_[input] != kNowhere) continue;
+      const int reg = registers_[input] = take();
+      reloaded.push_back(input);
+      cells_[input] == kNowhere ? load_literal(reg, program_.literals[code_[input].number])
+                                : v_.load(reg, ptr[rsp + cells_[input] * kCellSize], v_.vector_size());
+    }
+    return before & ~free_;
+  }
+
+  void emit_value(const VectorInstruction& each, int reg, const Instance& at) {
+    const int bytes = at.lanes * each.size;
+    const Xmm to = v_.sized(reg, bytes);
+    // Only these change the size of lanes; anything else takes its operands as it finds them.
+    const bool resizes = form_of(each.op) == VectorForm::kWidening || each.op == VectorOp::kUpperHalf ||
+                         each.op == VectorOp::kDoubleToFloat || each.op == VectorOp::kDoubleToInt;
+    const auto operand = [&](VectorValue input) {
+      if (input == kNoVector || is_folded(input, at.lanes)) return to;
+      return v_.sized(registers_[input], resizes ? at.lanes * code_[input].size : bytes);
+    };
+    switch (each.op) {
+      case VectorOp::kFactor: {
+        VectorLiteral factor;
+        for (size_t index = 0; index < factor.size(); ++index)
+          factor[index] = static_cast<uint8_t>(at.factor >> 8 * (index % each.size));
+        return load_literal(reg, factor);
+      }
+      case VectorOp::kPosition: a_.lea(r11d, ptr[kPosition + first_lane(at)]); return v_.broadcast(reg, r11, each.size);
+      case VectorOp::kLoad: return v_.load(reg, ptr[address_of(each, at)], bytes);
+      case VectorOp::kOnlyLanes:
+        return bytes >= 8 ? v_.copy(to, operand(each.a))
+                          : v_.shift(VectorOp::psllq, to, operand(each.a), 64 - 8 * bytes);
+      default: break;
+    }
+    const VectorValue last = each.b != kNoVector ? each.b : each.a;
+    if (is_folded(last, at.lanes)) return v_.operate(each, to, operand(each.a), ptr[address_of(code_[last], at)], to);
+    v_.operate(each, to, operand(each.a), operand(last), operand(each.c));
+  }
+
+  void emit_effect(const VectorInstruction& each, const Instance& at) {
+    const int bytes = at.lanes * each.size;
+    if (each.op == VectorOp::kStore) return v_.store(ptr[address_of(each, at)], registers_[each.a], bytes);
+    const uint32_t all = UINT32_MAX >> (32 - bytes);
+    if (each.op == VectorOp::kStoreIf) return emit_masked_store(each, at, all);
+    v_.sign_bits(r11d, v_.sized(registers_[each.a], bytes));
+    if (each.op == VectorOp::kExitUnlessAll) a_.not_(r11d);
+    bytes == 32 ? a_.test(r11d, r11d) : a_.test(r11d, all);
+    a_.jump(When::kNotEqual, at.exit);
+  }
+
+  void emit_masked_store(const VectorInstruction& store, const Instance& at, uint32_t all) {
+    const int bytes = at.lanes * store.size;
+    const Xmm mask = v_.sized(registers_[store.b], bytes);
+    const Label done = a_.new_label();
+    v_.sign_bits(r11d, mask);
+    a_.and_(r11d, all & UINT32_MAX / ((1U << store.size) - 1));
+    a_.jump(When::kEqual, done);
+    if (v_.has_avx() && store.size >= 4 && bytes >= 16) {
+      a_.vmaskmovps(ptr[address_of(store, at)], mask, v_.sized(registers_[store.a], bytes));
+      return a_.bind(done);
+    }
+    const Reg64 offset = kRegisters[1 + program_.stream_count];
+    const Reg64 element = kRegisters[2 + program_.stream_count];
+    const Reg part = element.changeBit(8 * store.size);
+    v_.store(ptr[rsp], registers_[store.a], bytes);
+    const Label next = a_.here();
+    a_.db(0xF3);  // Makes it tzcnt where there is one, which is quicker and gives the same.
+    a_.bsf(low32(offset), r11d);
+    store.size < 4 ? a_.movzx(low32(element), (store.size == 1 ? byte : word)[rsp + offset])
+                   : a_.mov(part, ptr[rsp + offset]);
+    a_.add(offset, kRegisters[1 + store.number]);
+    a_.mov(ptr[offset + kPosition * store.size + (store.offset + first_lane(at)) * store.size], part);
+    a_.lea(low32(offset), ptr[r11 - 1]);
+    a_.and_(r11d, low32(offset));
+    a_.jump(When::kNotEqual, next);
+    a_.bind(done);
+  }
+
+  MacroAssembler& a_;
+  VectorAssembler v_;
+  const VectorProgram& program_;
+  std::span<const VectorInstruction> code_;
+  const VectorLoopContext& context_;
+  std::vector<int> registers_;  // By value.
+  std::vector<int> cells_;      // Of invariants that wait on the stack. The first is for masked stores.
+  std::map<VectorLiteral, Label> data_;
+  int cell_count_ = 0;
+  int copies_ = 1;  // Of the body, in the unrolled stage.
+  int sets_ = 1;    // Of accumulators, which the copies use in turn.
+  int reserved_ = 0;
+  uint32_t pool_ = 0;
+  uint32_t free_ = 0;
+};
+
+}  // namespace
+
+void emit_vector_loop(MacroAssembler& a, const VectorProgram& program, const VectorLoopContext& context) {
+  LoopEmitter(a, program, context).emit();
+}
+
+}  // namespace hearth::x64
+
+namespace hearth::opt {
+
+uint32_t general_registers_of(const VectorProgram& program) {
+  uint32_t set = 0;
+  for (const x64::Reg64& reg :
+       std::span(x64::kRegisters).first(1 + program.stream_count + (program.stores_by_mask ? 2 : 0)))
+    set |= 1U << reg.getIdx();
+  return set;
+}
+
+}  // namespace hearth::opt
