@@ -55,7 +55,7 @@ class Body {
     std::unique_ptr<Speculation> speculation = {};
   };
 
-  Body(Description description, const uint8_t* code, uint32_t size) : description_(std::move(description)), code_(code), size_(size) {}
+  Body(Description description, const RelocatableCode& source, uint8_t* code);
 
   Method& method() const { return *description_.method; }
   OptLevel level() const { return description_.level; }
@@ -67,6 +67,8 @@ class Body {
   const uint8_t* code() const { return code_; }
   uint32_t size() const { return size_; }
   size_t side_table_bytes() const;
+  // Copies the code, which may overlap its new place. In a stopped world.
+  void move_to(uint8_t* code);
 
   const CodeSite& site_returning_to(const uint8_t* return_address) const;
   std::optional<Safepoint> safepoint_returning_to(const uint8_t* return_address) const {
@@ -83,8 +85,9 @@ class Body {
 
  private:
   Description description_;
-  const uint8_t* code_;
+  uint8_t* code_;
   uint32_t size_;
+  std::vector<uint8_t> stub_displacements_;  // The gaps between them; a byte of 255 is continued by the next.
 };
 
 // A compiler's output.

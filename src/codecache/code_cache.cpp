@@ -22,10 +22,7 @@ constexpr uint32_t kBlockHeader = sizeof(Body*);
 struct State {
   FreeSpace space;
   std::vector<Body*> bodies;
-  size_t fixed_used = 0;
-  size_t peak_used = 0;
-  size_t retired_bytes = 0;
-  size_t side_table_bytes = 0;
+  CodeCacheUsage usage;  // But for what `space` knows.
 };
 
 // Set once.
@@ -47,9 +44,25 @@ void copy_and_patch(const RelocatableCode& code, uint8_t* destination) {
   }
 }
 
+void mark_start(Body* body) {
+  *reinterpret_cast<Body**>(const_cast<uint8_t*>(body->code()) - kBlockHeader) = body;
+  start_bits[granule_of(body->code()) / 64] |= uint64_t{1} << (granule_of(body->code()) % 64);
+}
+
+void unmark_start(const Body& body) { start_bits[granule_of(body.code()) / 64] &= ~(uint64_t{1} << (granule_of(body.code()) % 64)); }
+
+// Of the pages that `freed` touches, those that lie wholly in `free`.
+void release_pages(FreeSpace::Range freed, FreeSpace::Range free) {
+  const uintptr_t origin = address_of(bodies_start) - kBlockHeader;
+  const uintptr_t first = std::max(align_up(origin + free.start, kPageSize), align_down(origin + freed.start, kPageSize));
+  const uintptr_t last = std::min(align_down(origin + free.start + free.size, kPageSize), align_up(origin + freed.start + freed.size, kPageSize));
+  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
+}
+
 void retire(State& locked, Body& body) {
   if (body.is_retired.exchange(true)) return;
-  locked.retired_bytes += block_size(body.size());
+  locked.usage.retired += block_size(body.size());
+  if (body.speculation() != nullptr) locked.usage.optimized -= block_size(body.size());
   MethodState& method_state = body.method().state();
   if (method_state.body == &body) {
     store_release(method_state.body, nullptr);
@@ -63,18 +76,16 @@ void retire(State& locked, Body& body) {
 }
 
 void free_body(State& locked, Body* body, std::vector<OwnedSafepointTable>& tables) {
-  const size_t granule = granule_of(body->code());
-  start_bits[granule / 64] &= ~(uint64_t{1} << (granule % 64));
+  unmark_start(*body);
   const auto start = static_cast<uint32_t>(body->code() - bodies_start);
   const uint32_t size = block_size(body->size());
-  const FreeSpace::Range free = locked.space.give_back({start, size});
-  // Of the pages that the block touched, those that are now empty.
-  const uintptr_t origin = address_of(bodies_start) - kBlockHeader;
-  const uintptr_t first = std::max(align_up(origin + free.start, kPageSize), align_down(origin + start, kPageSize));
-  const uintptr_t last =
-      std::min(align_down(origin + free.start + free.size, kPageSize), align_up(origin + start + size, kPageSize));
-  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
-  locked.side_table_bytes -= body->side_table_bytes();
+  release_pages({start, size}, locked.space.give_back({start, size}));
+  CodeCacheUsage& usage = locked.usage;
+  usage.side_tables -= body->side_table_bytes();
+  usage.profiled -= body->is_profiling() ? size : 0;
+  usage.profiled_bodies -= body->is_profiling() ? 1 : 0;
+  ++usage.reclaimed_bodies;
+  usage.reclaimed_bytes += size;
   if (body->speculation() != nullptr) tables.push_back(std::move(body->speculation()->safepoints));
   delete body;
 }
@@ -100,9 +111,9 @@ bool reserve_code_cache(size_t budget) {
 
 const uint8_t* install_fixed_code(const RelocatableCode& code) {
   auto locked = state->lock();
-  uint8_t* destination = reservation + locked->fixed_used;
-  locked->fixed_used = align_up(locked->fixed_used + code.bytes.size(), kFixedCodeAlignment);
-  HEARTH_CHECK(locked->fixed_used <= kFixedCodeCapacity);
+  uint8_t* destination = reservation + locked->usage.fixed_code;
+  locked->usage.fixed_code = align_up(locked->usage.fixed_code + code.bytes.size(), kFixedCodeAlignment);
+  HEARTH_CHECK(locked->usage.fixed_code <= kFixedCodeCapacity);
   copy_and_patch(code, destination);
   return destination;
 }
@@ -121,13 +132,16 @@ const Body* install_body(CompiledMethod& compiled) {
   const std::optional<uint32_t> start = locked->space.take(block_size(size));
   if (!start) return nullptr;
   uint8_t* code = bodies_start + *start;
-  auto* body = new Body(std::move(compiled.description), code, static_cast<uint32_t>(size));
-  std::memcpy(code - kBlockHeader, &body, kBlockHeader);
+  auto* body = new Body(std::move(compiled.description), compiled.code, code);
   copy_and_patch(compiled.code, code);
-  start_bits[granule_of(code) / 64] |= uint64_t{1} << (granule_of(code) % 64);
+  mark_start(body);
   locked->bodies.push_back(body);
-  locked->peak_used = std::max<size_t>(locked->peak_used, locked->space.used());
-  locked->side_table_bytes += body->side_table_bytes();
+  CodeCacheUsage& usage = locked->usage;
+  usage.peak_used = std::max<size_t>(usage.peak_used, locked->space.used());
+  usage.side_tables += body->side_table_bytes();
+  usage.profiled += body->is_profiling() ? block_size(size) : 0;
+  usage.profiled_bodies += body->is_profiling() ? 1 : 0;
+  usage.optimized += body->speculation() != nullptr ? block_size(size) : 0;
   if (body->is_loop_body()) {
     body->next_loop_body = std::exchange(method_state.loop_bodies, body);
     return body;
@@ -182,18 +196,59 @@ void free_retired_bodies(std::vector<OwnedSafepointTable>& tables) {
     free_body(*locked, body, tables);
     return true;
   });
-  locked->retired_bytes = 0;
+  locked->usage.retired = 0;
+}
+
+void compact_bodies() {
+  auto locked = state->lock();
+  const uint32_t old_frontier = locked->space.frontier();
+  locked->space = FreeSpace(locked->space.capacity());
+  std::ranges::sort(locked->bodies, {}, &Body::code);
+  for (Body* body : locked->bodies) {
+    unmark_start(*body);
+    Method& method = body->method();
+    const bool is_entered = method.entry == body->code();
+    body->move_to(bodies_start + locked->space.take(block_size(body->size())).value_or(0));
+    mark_start(body);
+    if (method.state().body == body) method.state().watched_code = body->code();
+    if (is_entered) method.entry = body->code();
+  }
+  const uint32_t frontier = locked->space.frontier();
+  release_pages({frontier, old_frontier - frontier}, {frontier, locked->space.capacity() - frontier});
+}
+
+size_t footprint_of(size_t code_size) { return block_size(code_size); }
+
+void for_each_body(FunctionRef<void(const Body&)> visit) {
+  auto locked = state->lock();
+  for (const Body* body : locked->bodies) {
+    if (!body->is_retired) visit(*body);
+  }
+}
+
+void intercept_calls(const void* entry, FunctionRef<void(const Body&)> prepare) {
+  for_each_body([&](const Body& body) {
+    if (body.is_loop_body()) return;
+    prepare(body);
+    store_release(body.method().entry, entry);
+  });
+}
+
+void stop_intercepting_calls(Method& method) {
+  const MethodState& method_state = method.state();
+  auto locked = state->lock();
+  if (method_state.body != nullptr) store_release(method.entry, method_state.body->code());
 }
 
 CodeCacheUsage code_cache_usage() {
   auto locked = state->lock();
-  return {.capacity = locked->space.capacity(),
-          .used = locked->space.used(),
-          .peak_used = locked->peak_used,
-          .retired = locked->retired_bytes,
-          .committed = std::min<size_t>(align_up(locked->space.frontier(), kPageSize), locked->space.capacity()),
-          .side_tables = locked->side_table_bytes,
-          .fixed_code = locked->fixed_used};
+  CodeCacheUsage usage = locked->usage;
+  usage.capacity = locked->space.capacity();
+  usage.used = locked->space.used();
+  usage.committed = std::min<size_t>(align_up(locked->space.frontier(), kPageSize), usage.capacity);
+  usage.bodies = locked->bodies.size();
+  usage.start = bodies_start;
+  return usage;
 }
 
 }  // namespace hearth

@@ -34,19 +34,37 @@ void set_entry_unless_compiled(Method& method, const void* entry);
 // Null if `pc` is in no body. Takes no lock, so a signal handler may call it.
 const Body* find_body(const uint8_t* pc);
 
+// The bytes that a body of this much code takes from the budget.
+size_t footprint_of(size_t code_size);
+// Each installed body, under the cache's lock.
+void for_each_body(FunctionRef<void(const Body&)> visit);
+// Puts `entry` before every body that calls enter, having first shown the body to `prepare`; and takes it away again.
+void intercept_calls(const void* entry, FunctionRef<void(const Body&)> prepare);
+void stop_intercepting_calls(Method& method);
+
 // For the sweeper, in a stopped world.
 void retire_bodies_if(FunctionRef<bool(const Body&)> matches);
 // Hands over the safepoint tables of those that it frees.
 void free_retired_bodies(std::vector<OwnedSafepointTable>& tables);
+// Slides the bodies together. Return addresses are the caller's concern.
+void compact_bodies();
 
 struct CodeCacheUsage {
-  size_t capacity;
-  size_t used;
-  size_t peak_used;
-  size_t retired;  // Part of `used`.
-  size_t committed;
-  size_t side_tables;
-  size_t fixed_code;
+  size_t capacity = 0;
+  // Footprints. A retired body counts until it is freed.
+  size_t used = 0;
+  size_t peak_used = 0;
+  size_t retired = 0;
+  size_t profiled = 0;   // Of cold code that profiles.
+  size_t optimized = 0;  // Of installed warm and hot code.
+  size_t committed = 0;
+  size_t side_tables = 0;
+  size_t fixed_code = 0;
+  size_t bodies = 0;
+  size_t profiled_bodies = 0;
+  size_t reclaimed_bodies = 0;
+  size_t reclaimed_bytes = 0;
+  const uint8_t* start = nullptr;
 };
 CodeCacheUsage code_cache_usage();
 

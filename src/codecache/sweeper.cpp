@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/events.h"
+#include "base/os.h"
 #include "codecache/code_cache.h"
 #include "model/class.h"
 #include "thread/baseline_slots.h"
@@ -12,6 +14,16 @@ namespace {
 
 // The tables of freed bodies that redirected frames still need.
 constinit Immortal<std::vector<OwnedSafepointTable>> orphans;
+constinit Guarded<SweeperStatistics, Rank::kLeaf> statistics;
+
+int64_t count_time_since(int64_t start_nanos, int64_t SweeperStatistics::*count) {
+  const int64_t nanos = monotonic_nanos() - start_nanos;
+  auto locked = statistics.lock();
+  ++(*locked.*count);
+  locked->total_nanos += nanos;
+  locked->peak_nanos = std::max(locked->peak_nanos, nanos);
+  return nanos;
+}
 
 const uint8_t* interpreter_continuation(const PhysicalFrame& frame, const CodeSite& site) {
   if (frame.stop() != ExitKind::kArguments) {
@@ -29,7 +41,11 @@ void move_to_interpreter(const PhysicalFrame& frame, const Body& body) {
 
 }  // namespace
 
+SweeperStatistics sweeper_statistics() { return *statistics.lock(); }
+
 void sweep_code_cache() {
+  const int64_t start_nanos = monotonic_nanos();
+  const CodeCacheUsage before = code_cache_usage();
   std::set<const SafepointTable*> in_use;
   for_each_thread([&](Thread& thread) {
     for (PhysicalFrame frame(thread); !frame.done(); frame.next()) {
@@ -46,6 +62,29 @@ void sweep_code_cache() {
   });
   free_retired_bodies(*orphans);
   std::erase_if(*orphans, [&](const OwnedSafepointTable& table) { return !in_use.contains(table.get()); });
+  const int64_t nanos = count_time_since(start_nanos, &SweeperStatistics::sweeps);
+  if (!event_enabled<Swept>()) return;
+  const CodeCacheUsage after = code_cache_usage();
+  emit(Swept{.bodies = before.bodies - after.bodies, .bytes = before.used - after.used, .used = after.used, .capacity = after.capacity, .nanos = nanos});
+}
+
+void compact_code_cache() {
+  struct Return {
+    const uint8_t** address;
+    const Body* body;
+    ptrdiff_t offset;
+  };
+  const int64_t start_nanos = monotonic_nanos();
+  std::vector<Return> returns;
+  for_each_thread([&](Thread& thread) {
+    for (PhysicalFrame frame(thread); !frame.done(); frame.next()) {
+      const Body* body = frame.is_compiled() ? find_body(frame.pc()) : nullptr;
+      if (body != nullptr) returns.push_back({&frame.pc(), body, frame.pc() - body->code()});
+    }
+  });
+  compact_bodies();
+  for (const Return& each : returns) *each.address = each.body->code() + each.offset;
+  count_time_since(start_nanos, &SweeperStatistics::compactions);
 }
 
 }  // namespace hearth

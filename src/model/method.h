@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/fading.h"
 #include "base/low_memory.h"
 #include "classfile/access_flags.h"
 #include "classfile/class_file.h"
@@ -38,6 +39,11 @@ struct MethodState {
   uint32_t compilations;
   uint32_t tiering_flags;
   uint32_t heat;  // Recent samples and counter overflows, which order the compile queue.
+  Fading benefit;  // In nanoseconds; see codecache/eviction_policy.h.
+  uint32_t evicted_size;  // Of its last body, if that was evicted.
+  // While its calls are being counted, its entry is a stub that runs this down and goes on to `watched_code`.
+  int32_t watched_calls_left;
+  const uint8_t* watched_code;
 };
 
 // One version of a method. Generated code reads the fields.

@@ -7,31 +7,18 @@
 #include "base/os.h"
 #include "baseline/template_compiler.h"
 #include "codecache/code_cache.h"
-#include "codecache/sweeper.h"
 #include "model/class.h"
 #include "runtime/invalidation.h"
-#include "thread/safepoint.h"
 #include "tiering/execution.h"
+#include "tiering/room.h"
 #include "x64/jni_wrapper.h"
 
 namespace hearth {
 namespace {
 
-// A sweep stops the world, so it waits until it would free this share of the cache, or this much.
-constexpr size_t kSweepShareWhenFull = 16;
-constexpr size_t kRoutineSweepBytes = 4 * kMiB;
 constexpr std::string_view kNoRoom = "no room in the code cache";
 
 std::atomic<int64_t> compilation_nanos = 0;
-
-bool sweep_if_retired(Mutator& m, size_t least_bytes) {
-  if (code_cache_usage().retired < least_bytes) return false;
-  const StoppedWorld stopped(m);
-  sweep_code_cache();
-  return true;
-}
-
-bool make_room(Mutator& m) { return sweep_if_retired(m, options().code_cache_size / kSweepShareWhenFull); }
 
 // Times a compilation and reports it.
 class Report {
@@ -90,23 +77,21 @@ MethodLabel label_of(const Method& method) {
   return {.class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
 }
 
-bool compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
-  sweep_if_retired(m, kRoutineSweepBytes);
+void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
+  tidy_code_cache(m);
   profiles = profiles && !method.is_native();
   Report report(method, OptLevel::kCold, profiles, {.reason = 'I', .is_awaited = true, .compiler_thread = 0, .queue = {}});
   CompiledMethod compiled = method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, report.trace());
   const Body* body = install_body(compiled);
-  if (body == nullptr && make_room(m)) body = install_body(compiled);
-  if (body == nullptr) {
-    report.fail(kNoRoom);
-    return false;
-  }
+  if (body == nullptr && make_room(m, compiled)) body = install_body(compiled);
+  if (body == nullptr) return report.fail(kNoRoom);
   report.note_installed(*body);
   report.succeed(method.code_length());
-  return true;
 }
 
 Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const RequestContext& context) {
+  tidy_code_cache(m);
+  request.saves_space = is_room_scarce();
   Report report(*request.method, request.level, false, context);
   request.trace = report.trace();
   request.traces_passes = options().jit.trace_passes;
@@ -114,7 +99,7 @@ Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const Re
   const OptimizationResult result = optimize(m, request, [&](CompiledMethod& compiled) {
     const Body* body = nullptr;
     installation = install_optimized_body(compiled, body);
-    if (installation == Installation::kNoRoom && make_room(m)) installation = install_optimized_body(compiled, body);
+    if (installation == Installation::kNoRoom && make_room(m, compiled)) installation = install_optimized_body(compiled, body);
     if (body != nullptr) report.note_installed(*body);
   });
   if (installation == Installation::kInstalled) {

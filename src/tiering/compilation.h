@@ -13,8 +13,8 @@ namespace hearth {
 
 MethodLabel label_of(const Method& method);
 
-// To cold code, or a native method to a wrapper, on the calling thread. False if there is no room.
-bool compile_cold_and_install(Mutator& m, Method& method, bool profiles);
+// To cold code, or a native method to a wrapper, on the calling thread.
+void compile_cold_and_install(Mutator& m, Method& method, bool profiles);
 
 // What the verbose log says of how a request came about.
 struct RequestContext {

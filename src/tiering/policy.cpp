@@ -11,7 +11,9 @@
 #include "thread/baseline_slots.h"
 #include "tiering/binding.h"
 #include "tiering/compile_queue.h"
+#include "tiering/room.h"
 #include "tiering/sampler.h"
+#include "x64/stubs.h"
 
 namespace hearth {
 namespace {
@@ -23,12 +25,12 @@ constexpr int32_t kMatureThreshold = 2500;
 constexpr int32_t kOptimizerOnlyThreshold = 1000;
 // How often a method whose request is waiting looks for its code, and gains heat.
 constexpr int32_t kWaitingTicks = 2500;
-constexpr int32_t kRetryTicks = 100'000;
 constexpr int32_t kNever = INT32_MAX;
 // A loop that has gone on for this many more ticks in one activation is worth code of its own.
 constexpr uint32_t kLoopHeat = 12;
 constexpr uint32_t kHeatPerSample = 4;
 constexpr uint32_t kSamplesUntilHot = 3;
+constexpr uint32_t kSamplesUntilHotIfScarce = 30;
 constexpr uint32_t kLoopyTicksPerCall = 50;
 constexpr uint32_t kCompilationsBeforeBackoff = 8;
 constexpr uint32_t kMaxBackoffShift = 8;
@@ -42,6 +44,8 @@ enum TieringFlag : uint32_t {
   kHotFailed = 32,
   kLoopFailed = 64,
   kWasDiscarded = 128,
+  kProfileIsMature = 256,
+  kHasCounted = 512,
 };
 
 // What the options leave of the tiers.
@@ -79,14 +83,14 @@ void complete(const OptimizationRequest& request, Optimized outcome) {
   }
   if (outcome == Optimized::kInstalled && !request.entry_bci) flags_of(method) |= is_hot ? kHasBeenHot : 0U;
   // A waiting loop notices at once.
-  method.counter = outcome == Optimized::kTryAgain ? kRetryTicks : request.entry_bci ? 0 : kWaitingTicks;
+  method.counter = outcome == Optimized::kInstalled && request.entry_bci ? 0 : kWaitingTicks;
   method.state().heat = 0;
   flags_of(method) &= ~(request.entry_bci ? kLoopQueued : kQueued);
   start_sampler();
 }
 
 void request_optimization(Mutator& m, Method& method, OptLevel level, char reason) {
-  if (try_claim(method, kQueued)) enqueue_compilation(m, {&method, level}, reason, tiers.waits, complete);
+  if ((flags_of(method) & kQueued) == 0 && deserves_room(method, level) && try_claim(method, kQueued)) enqueue_compilation(m, {&method, level}, reason, tiers.waits, complete);
 }
 
 OptLevel level_for(Method& method) {
@@ -98,10 +102,10 @@ OptLevel level_for(Method& method) {
 }
 
 void compile_cold(Mutator& m, Method& method) {
-  if (!try_claim(method, kCompilingCold)) return;
+  if (!deserves_room(method, OptLevel::kCold) || !try_claim(method, kCompilingCold)) return;
   const bool profiles = may_optimize(method);
   method.counter = backed_off(method, kMatureThreshold);
-  if (!compile_cold_and_install(m, method, profiles)) method.counter = kRetryTicks;
+  compile_cold_and_install(m, method, profiles);
   flags_of(method) &= ~kCompilingCold;
 }
 
@@ -112,8 +116,11 @@ void promote(Mutator& m, Method& method) {
   MethodState& state = method.state();
   ++state.heat;
   const Body* current = load_acquire(state.body);
+  credit_interpreted_ticks(method, try_claim(method, kHasCounted) ? std::max(tiers.first_threshold, 1) : kWaitingTicks);
   if (current != nullptr && !current->is_profiling()) return;
-  if (may_optimize(method) && (current != nullptr || !tiers.has_cold)) {
+  if (current != nullptr) flags_of(method) |= kProfileIsMature;
+  // A method that was only evicted need not profile again.
+  if (may_optimize(method) && ((flags_of(method) & kProfileIsMature) != 0 || !tiers.has_cold)) {
     request_optimization(m, method, level_for(method), (flags_of(method) & kWasDiscarded) != 0 ? 'I' : 'Z');
   } else {
     compile_cold(m, method);
@@ -121,10 +128,13 @@ void promote(Mutator& m, Method& method) {
 }
 
 void credit_sample(Mutator& m, const Body* body) {
-  if (body == nullptr || body->is_retired || body->is_loop_body()) return;
+  if (body == nullptr) return;
+  credit_sampled_time(*body);
+  if (body->is_retired || body->is_loop_body()) return;
   Method& method = body->method();
   method.state().heat += kHeatPerSample;
-  if (++body->samples >= kSamplesUntilHot && body->speculation() != nullptr && body->level() < tiers.top && (flags_of(method) & kHotFailed) == 0) {
+  if (++body->samples >= kSamplesUntilHot && body->speculation() != nullptr && body->level() < tiers.top && (flags_of(method) & kHotFailed) == 0 &&
+      (body->samples >= kSamplesUntilHotIfScarce || !is_room_scarce())) {
     request_optimization(m, method, tiers.top, 'T');
   }
 }
@@ -154,7 +164,7 @@ void request_loop_body(Mutator& m) {
   Method& method = frame.method();
   const uint32_t locks = locks_held_by(m, frame);
   if (!may_compile(method) || !may_optimize(method) || (flags_of(method) & kLoopFailed) != 0 || locks > UINT8_MAX ||
-      find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 || !try_claim(method, kLoopQueued)) {
+      find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 || !deserves_room(method, tiers.top) || !try_claim(method, kLoopQueued)) {
     return;
   }
   enqueue_compilation(m, {&method, tiers.top, frame.bci(), locks}, 'Z', tiers.waits, complete);
@@ -215,12 +225,15 @@ void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
     if (!compilable.ok() || !compilable.value()) return;
     method.counter = tiers.first_threshold;
     if (method.lazy_state != nullptr && method.lazy_state->compilations != 0) {
-      method.counter = tiers.has_cold ? 0 : backed_off(method, tiers.first_threshold);
+      const bool was_evicted = (flags_of(method) & kProfileIsMature) != 0 || method.lazy_state->evicted_size != 0;
+      method.counter = !tiers.has_cold ? backed_off(method, tiers.first_threshold) : was_evicted ? kColdThreshold : 0;
+      flags_of(method) &= ~kHasCounted;
     }
     if (method.counter == 0) promote(m, method);
-  } else if (method.counter < 0) {
-    promote(m, method);
+    return;
   }
+  if (method.entry == address_of(x64::Stub::kCountedEntry) && method.state().watched_calls_left < 0) credit_counted_calls(method);
+  if (method.counter < 0) promote(m, method);
 }
 
 Continuation on_loop(Mutator& m) {
@@ -263,6 +276,8 @@ void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) 
   }
   if (!discards) return;
   flags_of(body->method()) |= kWasDiscarded;
+  flags_of(body->method()) &= ~kProfileIsMature;
+  body->method().state().evicted_size = 0;
   body->method().counter = 0;
   retire_body(*body);
 }

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/service_thread.h"
 #include "thread/thread.h"
+#include "tiering/room.h"
 
 namespace hearth {
 namespace {
@@ -19,6 +20,7 @@ void sample_forever() {
   for (int idle_ticks = 0;;) {
     usleep(1000 * std::min(options().jit.sampling_ms + idle_ticks / kIdleTicksPerSlowing, kLongestPeriodMillis));
     idle_ticks = std::min(idle_ticks + 1, kIdleTicksPerSlowing * kLongestPeriodMillis);
+    if (idle_ticks < kIdleTicksPerSlowing) count_calls_if_due();
     for_each_thread([&](Thread& thread) {
       if (thread.state != Thread::kRunning || thread.java_thread.is_null()) return;
       thread.request(kSampleRequest);

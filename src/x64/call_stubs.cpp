@@ -149,6 +149,12 @@ void generate_call_stubs(const TieringHooks& hooks) {
     a.jump_stub(Stub::kEntryEventAt);
   });
   Method::first_entry = address_of(Stub::kEntryEvent);
+  define(Stub::kCountedEntry, [](MacroAssembler& a) {
+    a.mov(eax, dword[rbx + offsetof(Method, lazy_state)]);
+    a.dec(dword[rax + offsetof(MethodState, watched_calls_left)]);
+    a.jump_stub(Stub::kEntryEvent, When::kSign);
+    a.jmp(qword[rax + offsetof(MethodState, watched_code)]);
+  });
   define(Stub::kCallSelector, &call_selector);
   define(Stub::kCallDispatched, &call_dispatched);
   define(Stub::kCallVmNative, &call_vm_native);

@@ -21,6 +21,7 @@ struct InliningLimits {
 constexpr InliningLimits kWarmLimits{30, 50, 400, 5};
 constexpr InliningLimits kHotLimits{40, 330, 2400, 14};
 constexpr InliningLimits kFrugalLimits{16, 40, 200, 4};
+constexpr InliningLimits kFrugalHotLimits{30, 100, 800, 8};
 constexpr uint32_t kTrivialSize = 10;  // No larger than the call.
 constexpr uint32_t kMaxForcedTotal = 20'000;
 constexpr uint32_t kMaxNesting = 100;
@@ -31,7 +32,7 @@ constexpr float kDominantShare = 0.5F;
 constexpr float kExceptionProbability = 0.002F;
 
 const InliningLimits& limits_for(const OptimizationRequest& request) {
-  if (request.saves_space) return kFrugalLimits;
+  if (request.saves_space) return request.level >= OptLevel::kHot ? kFrugalHotLimits : kFrugalLimits;
   return request.level >= OptLevel::kHot ? kHotLimits : kWarmLimits;
 }
 
