@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
+#include <tuple>
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace hearth {
@@ -15,15 +18,19 @@ using Problem = std::optional<std::string>;
 
 constexpr char kLogNames[kOptLevelCount][10] = {"no-opt", "cold", "warm", "hot", "very-hot", "scorching"};
 constexpr char kOptionNames[kOptLevelCount][10] = {"noOpt", "cold", "warm", "hot", "veryHot", "scorching"};
-constexpr std::string_view kSettingNames = "verbose vlog log traceIlGen count optLevel exclude limit";
+constexpr std::string_view kSettingNames = 
+    "verbose vlog log traceIlGen tracePasses traceCode count profileCount optLevel firstOptLevel exclude limit "
+    "limitfile";
 
 bool same_word(std::string_view a, std::string_view b) {
   return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
 }
 
-// Takes the next setting off `text`. Commas inside braces do not end one.
+// Takes the next setting off `text`. Commas inside braces, or in the parentheses of a value, do not end one.
 std::string_view take_setting(std::string_view& text) {
-  size_t end = 0;
+  const size_t equals = text.find_first_of("=,");
+  const bool has_list = equals != std::string_view::npos && text.substr(equals).starts_with("=(");
+  size_t end = has_list ? std::min(text.find(')'), text.size()) : 0;
   for (bool in_braces = false; end < text.size() && (in_braces || text[end] != ','); ++end) {
     if (text[end] == '{' || text[end] == '}') in_braces = text[end] == '{';
   }
@@ -57,31 +64,64 @@ Problem parse_verbose(std::string_view value, JitOptions& jit) {
   return std::nullopt;
 }
 
-Problem parse_level(std::string_view value, JitOptions& jit) {
+Problem parse_level(std::string_view name, std::string_view value, std::optional<OptLevel>& result) {
   for (int level = 0; level < kOptLevelCount; ++level) {
     if (same_word(value, kOptionNames[level])) {
-      jit.opt_level = static_cast<OptLevel>(level);
+      result = static_cast<OptLevel>(level);
       return std::nullopt;
     }
   }
-  return "optLevel must be noOpt, cold, warm, hot, veryHot or scorching";
+  return fmt::format("{} must be noOpt, cold, warm, hot, veryHot or scorching", name);
+}
+
+// Takes the methods of a verbose log's lines "+ (level) package/Class.name(descriptor)result @ ...".
+Problem parse_limit_file(std::string_view value, JitOptions& jit) {
+  jit.limit_file = value;
+  std::optional<int64_t> first = 1;
+  std::optional<int64_t> last = INT64_MAX;
+  if (value.starts_with('(') && value.ends_with(')')) {
+    const std::vector<std::string_view> parts = split(value.substr(1, value.size() - 2), ',');
+    if (parts.size() > 1) first = parse_scaled_integer(parts[1]);
+    if (parts.size() > 2) last = parse_scaled_integer(parts[2]);
+    if (parts.empty() || parts.size() > 3 || !first || !last) return "write limitfile=(FILE,FIRST_LINE,LAST_LINE)";
+    value = parts[0];
+  }
+  const std::optional<std::string> contents = read_file(std::string(value));
+  if (!contents) return fmt::format("cannot read the limitfile '{}': {}", value, std::strerror(errno));
+  std::string_view rest = *contents;
+  consume_prefix(rest, "\xEF\xBB\xBF");
+  for (int64_t number = 1; !rest.empty() && number <= *last; ++number) {
+    std::string_view line;
+    std::tie(line, rest) = cut(rest, '\n');
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (number < *first || !line.starts_with('+')) continue;
+    line = cut(line, ')').second;
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    jit.listed_methods.emplace_back(line.substr(0, line.find_first_of(" \t\r")));
+  }
+  std::ranges::sort(jit.listed_methods);
+  return std::nullopt;
 }
 
 Problem parse_setting(std::string_view setting, JitOptions& jit) {
   auto [name, value] = cut(setting, '=');
   if (same_word(name, "verbose")) return parse_verbose(value, jit);
-  if (same_word(name, "optLevel")) return parse_level(value, jit);
+  if (same_word(name, "optLevel")) return parse_level("optLevel", value, jit.opt_level);
+  if (same_word(name, "firstOptLevel")) return parse_level("firstOptLevel", value, jit.first_opt_level);
+  if (same_word(name, "limitfile")) return parse_limit_file(value, jit);
   if (same_word(setting, "traceIlGen")) {
     jit.trace_il_gen = true;
   } else if (same_word(setting, "tracePasses")) {
     jit.trace_il_gen = jit.trace_passes = true;
+  } else if (same_word(setting, "traceCode")) {
+    jit.trace_il_gen = jit.trace_code = true;
   } else if (same_word(name, "log") || same_word(name, "vlog")) {
     if (value.empty()) return fmt::format("{}= needs a file name", name);
     (same_word(name, "log") ? jit.log : jit.vlog) = value;
-  } else if (same_word(name, "count")) {
+  } else if (same_word(name, "count") || same_word(name, "profileCount")) {
     std::optional<int64_t> count = parse_scaled_integer(value);
-    if (!count || *count < 0 || *count > INT_MAX) return "count must be a whole number of 0 or more";
-    jit.count = static_cast<int>(*count);
+    if (!count || *count < 0 || *count > INT_MAX) return fmt::format("{} must be a whole number of 0 or more", name);
+    (same_word(name, "count") ? jit.count : jit.profile_count) = static_cast<int>(*count);
   } else if (same_word(name, "exclude") || same_word(name, "limit")) {
     if (!strip_braces(value)) return fmt::format("{0} takes a pattern in braces, as in {0}={{java/util/*}}", name);
     (same_word(name, "limit") ? jit.limit : jit.exclude).emplace_back(value);
@@ -99,6 +139,10 @@ std::string_view name_of(OptLevel level) { return kLogNames[static_cast<int>(lev
 
 bool JitOptions::allows(std::string_view class_name, std::string_view name, std::string_view descriptor) const {
   auto matches = [&](const MethodPattern& pattern) { return pattern.matches(class_name, name, descriptor); };
+  if (!limit_file.empty() &&
+      !std::ranges::binary_search(listed_methods, fmt::format("{}.{}{}", class_name, name, descriptor))) {
+    return false;
+  }
   return std::none_of(exclude.begin(), exclude.end(), matches) &&
          (limit.empty() || std::any_of(limit.begin(), limit.end(), matches));
 }
@@ -107,10 +151,16 @@ std::vector<std::string> JitOptions::settings() const {
   std::vector<std::string> lines;
   if (count) lines.push_back(fmt::format("count={}", *count));
   for (const MethodPattern& pattern : exclude) lines.push_back(fmt::format("exclude={{{}}}", pattern.text()));
+  if (first_opt_level) {
+    lines.push_back(fmt::format("firstOptLevel={}", kOptionNames[static_cast<int>(*first_opt_level)]));
+  }
   for (const MethodPattern& pattern : limit) lines.push_back(fmt::format("limit={{{}}}", pattern.text()));
+  if (!limit_file.empty()) lines.push_back("limitfile=" + limit_file);
   if (!log.empty()) lines.push_back("log=" + log);
   if (opt_level) lines.push_back(fmt::format("optLevel={}", kOptionNames[static_cast<int>(*opt_level)]));
+  if (profile_count) lines.push_back(fmt::format("profileCount={}", *profile_count));
   lines.push_back(fmt::format("samplingFrequency={}", sampling_ms));
+  if (trace_code) lines.emplace_back("traceCode");
   if (trace_il_gen) lines.emplace_back("traceILGen");
   if (trace_passes) lines.emplace_back("tracePasses");
   if (verbose != 0) lines.emplace_back("verbose=1");

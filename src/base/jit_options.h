@@ -28,13 +28,18 @@ struct JitOptions {
   std::string log;      // The stem of the trace log's file name.
   bool trace_il_gen = false;
   bool trace_passes = false;
+  bool trace_code = false;
   std::optional<int> count;  // Calls before a method is compiled; 0 compiles it before it first runs.
+  std::optional<int> profile_count;  // Calls and loop iterations in cold code before the optimizer is asked.
   std::optional<OptLevel> opt_level;
+  std::optional<OptLevel> first_opt_level;  // What cold code is followed by.
   std::vector<MethodPattern> exclude;
   std::vector<MethodPattern> limit;
+  std::string limit_file;                   // As typed.
+  std::vector<std::string> listed_methods;  // By that file; sorted.
   int sampling_ms = 1;  // The period of the timer that samples threads.
 
-  // Whether exclude= and limit= let the method be compiled. The class name has slashes.
+  // Whether exclude=, limit= and limitfile= let the method be compiled. The class name has slashes.
   bool allows(std::string_view class_name, std::string_view name, std::string_view descriptor) const;
 
   // The settings in effect, one an element, as the verbose log's header lists them.

@@ -349,8 +349,16 @@ class OptionParser {
     return apply_implications(name, value);
   }
 
-  // Flags of HotSpot's that have no field here, yet stand for something that has.
+  // Flags that stand for more than a field of their own.
   bool apply_implications(std::string_view name, std::string_view value) {
+    if (name == "CompileCommand" || name == "CompileCommandFile") {
+      const std::optional<std::string> problem =
+          name == "CompileCommand" ? parse_compile_command(value, result_.compile_commands)
+                                   : read_compile_commands(std::string(value), result_.compile_commands);
+      // HotSpot starts in spite of these, so launch scripts carry faulty ones.
+      if (problem) warn(fmt::format("-XX:{}={} is not understood: {}", name, value, *problem));
+    }
+    if (name == "CompileOnly") parse_compile_only(value, result_.compile_commands);
     if (name == "PrintGCDetails") return set(name, "PrintGC", value);
     if (name == "AutoBoxCacheMax") {
       set_property("java.lang.Integer.IntegerCache.high", std::to_string(parse_scaled_integer(value).value_or(0)));
@@ -378,7 +386,8 @@ class OptionParser {
 
   // What depends on more than one option, or on the last of several.
   bool settle() {
-    if (interpret_only_ || !result_.use_compiler || result_.tiered_stop_at_level == 0) {
+    if (interpret_only_ || !result_.use_compiler || result_.tiered_stop_at_level == 0 ||
+        result_.compile_threshold_scaling == 0) {
       result_.execution_mode = ExecutionMode::kInterpreted;
     }
     if (result_.thread_stack_size == 0) result_.thread_stack_size = Options().thread_stack_size;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "base/compile_commands.h"
 #include "base/jit_options.h"
 #include "base/lock.h"
 #include "base/log_options.h"
@@ -62,6 +63,7 @@ struct Options {
 
   ExecutionMode execution_mode = ExecutionMode::kMixed;  // -Xint wins whatever else is given.
   JitOptions jit;
+  std::vector<CompileCommand> compile_commands;
   uint8_t stress_modes = 0;  // Bit n is Stress n.
   bool enable_preview = false;
   bool verbose_class = false;

@@ -1,0 +1,32 @@
+// HotSpot's ways to steer the compiler by method: -XX:CompileCommand, -XX:CompileCommandFile and -XX:CompileOnly.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/method_pattern.h"
+
+namespace hearth {
+
+struct CompileCommand {
+  enum class Action : uint8_t { kExclude, kCompileOnly, kInline, kDontInline };
+
+  Action action;
+  MethodPattern methods;
+};
+
+// From HotSpot's `package.Class::name(descriptor)` or `package/Class.name(descriptor)`; nothing if it is neither.
+std::optional<MethodPattern> parse_hotspot_pattern(std::string_view text);
+
+// Each adds to `commands` and returns what is wrong with the text, or nothing. Commands that only tune HotSpot, or
+// make it print, add none.
+[[nodiscard]] std::optional<std::string> parse_compile_command(std::string_view text,
+                                                               std::vector<CompileCommand>& commands);
+[[nodiscard]] std::optional<std::string> read_compile_commands(const std::string& path,
+                                                               std::vector<CompileCommand>& commands);
+void parse_compile_only(std::string_view text, std::vector<CompileCommand>& commands);
+
+}  // namespace hearth
