@@ -22,6 +22,7 @@ constexpr uint32_t kBlockHeader = sizeof(Body*);
 struct State {
   FreeSpace space;
   std::vector<Body*> bodies;
+  uint32_t installations = 0;
   CodeCacheUsage usage;  // But for what `space` knows.
 };
 
@@ -135,6 +136,7 @@ const Body* install_body(CompiledMethod& compiled) {
   auto* body = new Body(std::move(compiled.description), compiled.code, code);
   copy_and_patch(compiled.code, code);
   mark_start(body);
+  body->number = ++locked->installations;
   locked->bodies.push_back(body);
   CodeCacheUsage& usage = locked->usage;
   usage.peak_used = std::max<size_t>(usage.peak_used, locked->space.used());

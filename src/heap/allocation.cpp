@@ -1,6 +1,7 @@
 // The slow path of allocation: a new buffer, a place outside any buffer, or a collection.
 #include <algorithm>
 
+#include "base/stress.h"
 #include "heap/collection_gate.h"
 #include "heap/collector.h"
 #include "heap/spaces.h"
@@ -93,11 +94,7 @@ Claim claim_memory(Mutator& m, size_t bytes) {
 // Stress::kMoveObjects: a collection at a seeded share of allocations, and now and then a full one.
 void collect_by_chance(Mutator& m) {
   constexpr uint64_t kYoungCollectionsPerFull = 128;
-  static constinit std::atomic<uint64_t> chances = 0;
-  // SplitMix64's finalizer.
-  uint64_t random = (++chances + (static_cast<uint64_t>(options().stress_seed) << 32)) * 0x9e3779b97f4a7c15;
-  random = (random ^ random >> 30) * 0xbf58476d1ce4e5b9;
-  random = (random ^ random >> 27) * 0x94d049bb133111eb;
+  const uint64_t random = next_stress_number();
   if ((random >> 32) % options().stress_interval != 0 || m.critical_depth != 0) return;
   const Depth depth = (random >> 16) % kYoungCollectionsPerFull == 0 ? Depth::kFull : Depth::kYoung;
   try_with_movable_objects(

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/options.h"
+#include "observe/compilation_log.h"
 #include "observe/compile_times.h"
 #include "observe/tagged_log.h"
 #include "observe/trace_log.h"
@@ -16,6 +17,7 @@ namespace {
 
 // Sinks are never freed: daemon threads may emit events while the process exits.
 std::atomic<CompileTimes*> compile_times;
+std::atomic<CompilationLog*> compilation_log;
 constinit Guarded<TaggedLog*, Rank::kService> standard_output_log;
 
 // Null if the file cannot be created.
@@ -59,11 +61,16 @@ bool start_observers(uintptr_t heap_end) {
     compile_times = new CompileTimes();
     compile_times.load()->subscribe();
   }
+  if (options().log_compilation) {
+    compilation_log = new CompilationLog();
+    if (!compilation_log.load()->start(options().log_file)) return false;
+  }
   return start_jit_logs(options().jit, heap_end);
 }
 
 void stop_observers() {
   if (CompileTimes* times = compile_times.exchange(nullptr)) write_fully(STDOUT_FILENO, times->report());
+  if (CompilationLog* log = compilation_log.exchange(nullptr)) log->finish();
 }
 
 void set_verbose_class(bool on) {

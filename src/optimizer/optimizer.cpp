@@ -4,6 +4,7 @@
 #include "optimizer/builder/build_graph.h"
 #include "optimizer/il/printer.h"
 #include "optimizer/passes/pipeline.h"
+#include "optimizer/regalloc/checker.h"
 #include "optimizer/x64/generate_code.h"
 #include "optimizer/x64/target.h"
 
@@ -16,7 +17,10 @@ opt::GeneratedCode compile_graph(Mutator& m, const OptimizationRequest& request,
   if (request.trace != nullptr) *request.trace += opt::to_text(graph);
   opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr);
   const opt::Layout layout = opt::lay_out(graph);
-  return opt::generate_code(request, graph, layout, opt::allocate_registers(graph, layout, opt::x64_target()));
+  const opt::Allocation allocation = opt::allocate_registers(graph, layout, opt::x64_target());
+  const std::string flaw = opt::verifies_itself() ? opt::find_flaw(graph, allocation, opt::x64_target()) : "";
+  if (!flaw.empty()) fatal("the register allocation is flawed: {}\n{}", flaw, opt::to_text(graph));
+  return opt::generate_code(request, graph, layout, allocation);
 }
 
 void root_constants(const opt::VmView& vm, opt::GeneratedCode& generated) {

@@ -11,6 +11,7 @@
 #include "runtime/invalidation.h"
 #include "tiering/execution.h"
 #include "tiering/room.h"
+#include "x64/disassembly.h"
 #include "x64/jni_wrapper.h"
 
 namespace hearth {
@@ -35,6 +36,7 @@ class Report {
   void note_installed(const Body& body) {
     event_.code_start = address_of(body.code());
     event_.code_end = event_.code_start + body.size();
+    if (options().jit.trace_code && trace() != nullptr) trace_ += "code:\n" + x64::disassemble({body.code(), body.size()});
     if (method_.state().compilations++ == 0) event_.reason = '-';
   }
 
@@ -72,10 +74,6 @@ class Report {
 }  // namespace
 
 int64_t total_compilation_nanos() { return compilation_nanos; }
-
-MethodLabel label_of(const Method& method) {
-  return {.class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
-}
 
 void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
   tidy_code_cache(m);

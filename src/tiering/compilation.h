@@ -5,13 +5,11 @@
 #include <cstdint>
 
 #include "base/events.h"
-#include "model/method.h"
+#include "model/method_label.h"
 #include "optimizer/optimizer.h"
 #include "thread/thread.h"
 
 namespace hearth {
-
-MethodLabel label_of(const Method& method);
 
 // To cold code, or a native method to a wrapper, on the calling thread.
 void compile_cold_and_install(Mutator& m, Method& method, bool profiles);

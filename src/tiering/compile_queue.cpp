@@ -40,11 +40,12 @@ struct Queue {
 constinit Immortal<Guarded<Queue, Rank::kCompileQueue>> queue;
 constinit Condition task_added;
 constinit Condition task_done;
+constinit std::atomic<bool> is_paused = false;
 
 Task take_task(Mutator& m, QueueState& state) {
   const Blocked blocked(m);
   auto locked = queue->lock();
-  while (locked->tasks.empty()) locked.wait(task_added);
+  while (locked->tasks.empty() || is_paused) locked.wait(task_added);
   const auto best = std::ranges::max_element(locked->tasks, {}, &Task::urgency);
   const Task task = *best;
   locked->tasks.erase(best);
@@ -72,6 +73,16 @@ void serve() {
 }
 
 }  // namespace
+
+size_t queue_length() { return queue->lock()->tasks.size(); }
+
+bool is_queue_paused() { return is_paused; }
+
+void pause_queue(bool pauses) {
+  const auto locked = queue->lock();
+  is_paused = pauses;
+  task_added.notify_all();
+}
 
 void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits, CompletionHandler on_completion) {
   static const int most_threads = std::clamp(available_processors() / 2, 1, kMaxCompilerThreads);

@@ -15,4 +15,9 @@ using CompletionHandler = void (*)(const OptimizationRequest& request, Optimized
 // The method stays alive until then. If `waits`, returns only then.
 void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits, CompletionHandler on_completion);
 
+size_t queue_length();
+// While the queue is paused no request is taken from it, and methods wait there instead of getting cold code.
+void pause_queue(bool pauses);
+bool is_queue_paused();
+
 }  // namespace hearth

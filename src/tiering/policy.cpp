@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/compiler_control.h"
 #include "base/options.h"
+#include "base/stress.h"
 #include "codecache/code_cache.h"
 #include "model/profile.h"
 #include "runtime/deoptimization.h"
@@ -11,6 +13,7 @@
 #include "thread/baseline_slots.h"
 #include "tiering/binding.h"
 #include "tiering/compile_queue.h"
+#include "tiering/method_flags.h"
 #include "tiering/room.h"
 #include "tiering/sampler.h"
 #include "x64/stubs.h"
@@ -34,19 +37,7 @@ constexpr uint32_t kSamplesUntilHotIfScarce = 30;
 constexpr uint32_t kLoopyTicksPerCall = 50;
 constexpr uint32_t kCompilationsBeforeBackoff = 8;
 constexpr uint32_t kMaxBackoffShift = 8;
-
-enum TieringFlag : uint32_t {
-  kCompilingCold = 1,
-  kQueued = 2,
-  kLoopQueued = 4,
-  kHasBeenHot = 8,
-  kWarmFailed = 16,
-  kHotFailed = 32,
-  kLoopFailed = 64,
-  kWasDiscarded = 128,
-  kProfileIsMature = 256,
-  kHasCounted = 512,
-};
+constexpr int32_t kMaxScaledThreshold = INT32_MAX >> kMaxBackoffShift;
 
 // What the options leave of the tiers.
 struct Tiers {
@@ -57,17 +48,18 @@ struct Tiers {
   OptLevel first_optimized = OptLevel::kWarm;
   OptLevel top = OptLevel::kHot;
   int32_t first_threshold = kNever;
+  int32_t mature_threshold = kMatureThreshold;
 } tiers;
 
-std::atomic_ref<uint32_t> flags_of(Method& method) { return std::atomic_ref(method.state().tiering_flags); }
 bool try_claim(Method& method, TieringFlag flag) { return (flags_of(method).fetch_or(flag) & flag) == 0; }
 
 bool may_compile(const Method& method) {
-  if (!tiers.is_enabled || (method.is_native() && method.is_synchronized())) return false;
-  return options().jit.allows(method.holder->name, method.name(), method.descriptor());
+  return tiers.is_enabled && !(method.is_native() && method.is_synchronized()) && may_be_compiled(label_of(method));
 }
 
-bool may_optimize(Method& method) { return tiers.has_optimizer && !method.is_native() && (flags_of(method) & kWarmFailed) == 0; }
+bool may_optimize(Method& method) { return tiers.has_optimizer && !method.is_native() && (flags_of(method) & (kWarmFailed | kOptimizerBarred)) == 0; }
+
+bool waits_for(const Method& method) { return tiers.waits || is_compiled_in_foreground(label_of(method)); }
 
 int32_t backed_off(Method& method, int32_t ticks) {
   const uint32_t compilations = method.state().compilations;
@@ -90,7 +82,7 @@ void complete(const OptimizationRequest& request, Optimized outcome) {
 }
 
 void request_optimization(Mutator& m, Method& method, OptLevel level, char reason) {
-  if ((flags_of(method) & kQueued) == 0 && deserves_room(method, level) && try_claim(method, kQueued)) enqueue_compilation(m, {&method, level}, reason, tiers.waits, complete);
+  if ((flags_of(method) & kQueued) == 0 && deserves_room(method, level) && try_claim(method, kQueued)) enqueue_compilation(m, {&method, level}, reason, waits_for(method), complete);
 }
 
 OptLevel level_for(Method& method) {
@@ -102,9 +94,9 @@ OptLevel level_for(Method& method) {
 }
 
 void compile_cold(Mutator& m, Method& method) {
-  if (!deserves_room(method, OptLevel::kCold) || !try_claim(method, kCompilingCold)) return;
+  if ((flags_of(method) & kColdBarred) != 0 || !deserves_room(method, OptLevel::kCold) || !try_claim(method, kCompilingCold)) return;
   const bool profiles = may_optimize(method);
-  method.counter = backed_off(method, kMatureThreshold);
+  method.counter = backed_off(method, tiers.mature_threshold);
   compile_cold_and_install(m, method, profiles);
   flags_of(method) &= ~kCompilingCold;
 }
@@ -120,7 +112,7 @@ void promote(Mutator& m, Method& method) {
   if (current != nullptr && !current->is_profiling()) return;
   if (current != nullptr) flags_of(method) |= kProfileIsMature;
   // A method that was only evicted need not profile again.
-  if (may_optimize(method) && ((flags_of(method) & kProfileIsMature) != 0 || !tiers.has_cold)) {
+  if (may_optimize(method) && ((flags_of(method) & kProfileIsMature) != 0 || !tiers.has_cold || is_queue_paused())) {
     request_optimization(m, method, level_for(method), (flags_of(method) & kWasDiscarded) != 0 ? 'I' : 'Z');
   } else {
     compile_cold(m, method);
@@ -163,11 +155,11 @@ void request_loop_body(Mutator& m) {
   const PhysicalFrame frame(m);
   Method& method = frame.method();
   const uint32_t locks = locks_held_by(m, frame);
-  if (!may_compile(method) || !may_optimize(method) || (flags_of(method) & kLoopFailed) != 0 || locks > UINT8_MAX ||
+  if (!may_compile(method) || !may_optimize(method) || (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) != 0 || locks > UINT8_MAX ||
       find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 || !deserves_room(method, tiers.top) || !try_claim(method, kLoopQueued)) {
     return;
   }
-  enqueue_compilation(m, {&method, tiers.top, frame.bci(), locks}, 'Z', tiers.waits, complete);
+  enqueue_compilation(m, {&method, tiers.top, frame.bci(), locks}, 'Z', waits_for(method), complete);
 }
 
 // Counts how long one activation has been looping since its method was mature.
@@ -189,7 +181,29 @@ bool has_looped_long(const PhysicalFrame& frame) {
   return ++streak.length >= (frame.is_compiled() && !tiers.waits ? kLoopHeat : 1);
 }
 
+// The stress mode `deoptimize`, for the frames that are waiting for a call to return.
+void redirect_callers_by_chance(const Thread& thread) {
+  constexpr uint64_t kFramesPerRedirection = 4;
+  constexpr int kMaxFrames = 16;
+  PhysicalFrame frame(thread);
+  for (int count = 0; count < kMaxFrames && (frame.next(), !frame.done()); ++count) {
+    if (frame.is_optimized() && next_stress_number() % kFramesPerRedirection == 0) frame.redirect();
+  }
+}
+
 }  // namespace
+
+bool can_compile(Method& method, bool optimizes, bool is_loop) {
+  if (!may_compile(method) || method.is_abstract()) return false;
+  if (optimizes) return may_optimize(method) && (!is_loop || (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) == 0);
+  return tiers.has_cold && (flags_of(method) & (is_loop ? kColdLoopsBarred : kColdBarred)) == 0;
+}
+
+bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> entry_bci) {
+  if (!can_compile(method, true, entry_bci.has_value())) return false;
+  if (try_claim(method, entry_bci ? kLoopQueued : kQueued)) enqueue_compilation(m, {&method, tiers.top, entry_bci}, 'C', waits_for(method), complete);
+  return true;
+}
 
 bool compiles_at_all() {
   return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler && options().tiered_stop_at_level > 0;
@@ -203,15 +217,18 @@ void enable_compilation() {
   tiers.has_cold = !tiers.has_optimizer || (!only && given.tiered_compilation && given.compilation_mode != "high-only");
   tiers.top = given.tiered_stop_at_level < 4 || given.compilation_mode == "quick-only" ? OptLevel::kWarm : OptLevel::kHot;
   if (only && tiers.has_optimizer) tiers.top = std::min(*only, OptLevel::kHot);
-  tiers.first_optimized = tiers.has_cold ? OptLevel::kWarm : tiers.top;
+  tiers.first_optimized = tiers.has_cold ? std::clamp(given.jit.first_opt_level.value_or(OptLevel::kWarm), OptLevel::kWarm, tiers.top) : tiers.top;
+  const auto scaled = [&](int32_t ticks) { return static_cast<int32_t>(std::clamp<double>(ticks * given.compile_threshold_scaling, 1, kMaxScaledThreshold)); };
+  tiers.mature_threshold = std::min(given.jit.profile_count.value_or(scaled(kMatureThreshold)), kMaxScaledThreshold);
   const int32_t usual = tiers.has_cold ? kColdThreshold : kOptimizerOnlyThreshold;
-  tiers.first_threshold = given.execution_mode == ExecutionMode::kCompiled ? 0 : given.jit.count.value_or(given.compile_threshold != 0 ? given.compile_threshold : usual);
+  tiers.first_threshold = given.execution_mode == ExecutionMode::kCompiled ? 0 : given.jit.count.value_or(scaled(given.compile_threshold != 0 ? given.compile_threshold : usual));
   tiers.waits = !given.background_compilation || (tiers.first_threshold == 0 && !tiers.has_cold);
 }
 
 void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
   if (lowest_address < m.stack_limit) return static_cast<void>(raise_stack_overflow(m));
   Method& method = *call.method;
+  if (stress(Stress::kDeoptimize)) redirect_callers_by_chance(m);
   if (take_sample_request(m)) {
     // The time has gone by since the last poll, in the caller or in an earlier call like this one.
     if (const MethodState* state = method.lazy_state.acquire()) credit_sample(m, load_acquire(state->body));
@@ -269,7 +286,7 @@ Continuation on_optimized_poll(Mutator& m) {
 }
 
 void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) {
-  if (trap != Trap::kStress) Profile::record_trap(method, bci, trap);
+  trap != Trap::kStress ? Profile::record_trap(method, bci, trap) : redirect_callers_by_chance(*Thread::current());
   const bool discards = body != nullptr && !body->is_retired && trap != Trap::kException && trap != Trap::kStress;
   if (event_enabled<Deoptimized>() && body != nullptr) {
     emit(Deoptimized{label_of(body->method()), label_of(method), bci, method.line_at(bci), describe(trap), discards});

@@ -8,6 +8,7 @@
 // warm to hot. A failed speculation discards the code, and the method profiles again for longer each time.
 
 #include <cstdint>
+#include <optional>
 
 #include "codecache/body.h"
 #include "runtime/unwinding.h"
@@ -19,6 +20,11 @@ namespace hearth {
 bool compiles_at_all();
 // Until then every method is interpreted.
 void enable_compilation();
+
+// For tiering/control.h: whether the options and the method's past allow cold or optimized code, for calls or for a loop.
+bool can_compile(Method& method, bool optimizes, bool is_loop);
+// At the highest level, whatever the counts say. False if that is not allowed.
+bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> entry_bci);
 
 // The hooks of x64/stubs.h.
 void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address);

@@ -3,6 +3,7 @@
 #include "api/jni/lookup.h"
 #include "api/natives/native_table.h"
 #include "api/natives/raw_access.h"
+#include "api/whitebox/white_box.h"
 #include "model/class.h"
 
 namespace hearth {
@@ -11,7 +12,10 @@ namespace {
 class TableBinder final : public NativeBinder {
  public:
   VmNative find_vm_native(Method& method) override {
-    const uint64_t name_key = native_key(method.name(), native_key(".", native_key(method.holder->name)));
+    const std::string_view holder = method.holder->name;
+    const bool is_white_box = holder == "sun/hotspot/WhiteBox" || holder == "jdk/test/whitebox/WhiteBox";
+    if (is_white_box) return find_white_box_native(method.name());
+    const uint64_t name_key = native_key(method.name(), native_key(".", native_key(holder)));
     const uint64_t exact_key = native_key(method.descriptor(), name_key);
     const uint64_t loose_key = method.is_native() ? name_key : exact_key;
     for (const NativeTable table : {object_natives(), class_natives(), system_natives(), unsafe_natives(),

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "base/options.h"
+#include "base/compiler_control.h"
 #include "model/known.h"
 #include "model/loader_data.h"
+#include "model/method_label.h"
 #include "optimizer/builder/builder.h"
 #include "runtime/devirtualization.h"
 
@@ -167,7 +168,8 @@ void Builder::call_directly(const CallSite& call, Method& target, std::vector<Ed
 std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& target) {
   if (target.code == nullptr || has_vm_native(target)) return "no bytecode";
   if (target.has(Method::kDontInline) || target.has(Method::kReservedStackAccess)) return "marked not to be inlined";
-  if (!options().jit.allows(target.holder->name, target.name(), target.descriptor())) return "excluded";
+  const InliningAdvice advice = inlining_advice(label_of(*request_.method), label_of(target));
+  if (advice == InliningAdvice::kNever) return "excluded";
   if (load_acquire(target.holder->state) == ClassState::kLoaded) return "not verified yet";
   const InliningLimits& limits = limits_for(request_);
   const bool is_forced = must_inline(target);
@@ -178,7 +180,7 @@ std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& tar
     if (&scope->method == &target) ++recursion;
   }
   if (nesting > kMaxNesting || (recursion > (request_.level >= OptLevel::kHot ? 1 : 0) && !is_forced)) return "too recursive";
-  if (is_forced) return inlined_size_ > kMaxForcedTotal ? "the budget is spent" : shape_of(target).obstacle();
+  if (is_forced || advice == InliningAdvice::kAlways) return inlined_size_ > kMaxForcedTotal ? "the budget is spent" : shape_of(target).obstacle();
   if (target.entry == Method::first_entry && VmView::profile_of(target) == nullptr) return "never called";
   if (target.code_length() > 8 * limits.hot_callee) return "too large";
 

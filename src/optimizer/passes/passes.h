@@ -18,7 +18,9 @@ void remove_range_checks(Graph& graph);
 // Puts vector code before the innermost loops that allow it. Only `lower` may follow: checkpoints are out of place.
 void vectorize(Graph& graph);
 void remove_dead_code(Graph& graph);
-// Drops checkpoints and refinements, and merges nodes into single instructions. No other pass follows it.
+// Drops checkpoints and refinements, and merges nodes into single instructions. Nothing moves after it.
 void lower(Graph& graph);
+// In the stress mode `deoptimize`, puts a guard that fails at random before each node that can deoptimize.
+void add_random_exits(Graph& graph);
 
 }  // namespace hearth::opt

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/options.h"
 #include "optimizer/il/printer.h"
+#include "optimizer/il/verifier.h"
 #include "optimizer/passes/passes.h"
 
 namespace hearth::opt {
@@ -39,12 +41,21 @@ static_assert(runs_before("escape", "licm") && runs_before("escape", "selects"))
 
 }  // namespace
 
+bool verifies_itself() { return kDebug || options().verify_optimizer; }
+
 void run_passes(Graph& graph, OptLevel level, std::string* trace) {
+  const auto verify = [&](std::string_view step) {
+    const std::string flaw = verifies_itself() ? find_flaw(graph) : "";
+    if (!flaw.empty()) fatal("the IL is flawed after {}: {}\n{}", step, flaw, to_text(graph));
+  };
+  verify("building");
   for (const Pass& pass : kPipeline) {
     if (level < pass.least_level || (pass.needs_loops && graph.loops.empty())) continue;
     pass.run(graph);
     if (trace != nullptr) *trace += fmt::format("after {}:\n{}", pass.name, to_text(graph));
+    verify(pass.name);
   }
+  add_random_exits(graph);
 }
 
 }  // namespace hearth::opt
