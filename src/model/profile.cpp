@@ -1,21 +1,13 @@
 #include "model/profile.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "model/class.h"
 #include "model/loader_data.h"
 
 namespace hearth {
 namespace {
-
-template <class Visit>
-void for_each_site(const Method& method, Visit visit) {
-  const uint32_t length = method.code_length();
-  for (Instruction instruction(method.code, 0); instruction.bci() < length;
-       instruction = Instruction(method.code, instruction.next_bci())) {
-    if (const uint32_t cells = Profile::cell_count(instruction); cells != 0) visit(instruction.bci(), cells);
-  }
-}
 
 Profile::TrapRecord* find_trap(const Profile& profile, uint32_t bci, Trap trap) {
   Profile::TrapRecord* record = profile.traps.acquire();
@@ -24,22 +16,18 @@ Profile::TrapRecord* find_trap(const Profile& profile, uint32_t bci, Trap trap) 
 }
 
 Profile* make_profile(const Method& method) {
-  uint32_t site_count = 0;
+  const uint32_t length = method.code_length();
+  std::vector<Profile::Site> sites;
+  sites.reserve(length / 3);
   uint32_t cell_count = 0;
-  for_each_site(method, [&](uint32_t /*bci*/, uint32_t cells) {
-    ++site_count;
-    cell_count += cells;
-  });
-  auto* profile = static_cast<Profile*>(method.holder->loader->allocate(
-      sizeof(Profile) + site_count * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
-  auto* site = reinterpret_cast<Profile::Site*>(profile + 1);
-  profile->sites = {site, site_count};
-  profile->cells = reinterpret_cast<uint32_t*>(site + site_count);
-  uint32_t next_cell = 0;
-  for_each_site(method, [&](uint32_t bci, uint32_t cells) {
-    *site++ = {bci, next_cell};
-    next_cell += cells;
-  });
+  for (Instruction at(method.code, 0); at.bci() < length; at = Instruction(method.code, at.next_bci())) {
+    if (!has_flag(at.opcode(), kMayThrow | kEndsBlock)) continue;
+    if (const uint32_t cells = Profile::cell_count(at); cells != 0) sites.push_back({at.bci(), std::exchange(cell_count, cell_count + cells)});
+  }
+  auto* profile = static_cast<Profile*>(method.holder->loader->allocate(sizeof(Profile) + sites.size() * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
+  profile->sites = {reinterpret_cast<Profile::Site*>(profile + 1), sites.size()};
+  profile->cells = reinterpret_cast<uint32_t*>(profile->sites.data() + sites.size());
+  std::ranges::copy(sites, profile->sites.begin());
   return profile;
 }
 

@@ -8,7 +8,7 @@
 namespace hearth::x64 {
 namespace {
 
-constexpr size_t kFirstBufferSize = 1000;
+constexpr size_t kFirstBufferSize = 4000;
 constexpr size_t kExpectedLabels = 64;
 constexpr int kMaxSizingRounds = 8;
 
@@ -67,8 +67,8 @@ void Assembler::emit_distance(Label base, Label target) {
 }
 
 void Assembler::call_fixed(const uint8_t* target) {
-  db(0xE8);
-  dd(symbol(Symbol::Kind::kStub, symbol_of_fixed_code(target).value));
+  start_instruction(0xE8, 0, false, 0);
+  put32(symbol(Symbol::Kind::kStub, symbol_of_fixed_code(target).value));
 }
 
 void Assembler::jump_fixed(When condition, const uint8_t* target) {

@@ -4,6 +4,7 @@
 // room in the buffer: `finish` sizes all jumps together and splices them in.
 
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "codecache/relocatable_code.h"
@@ -48,6 +49,38 @@ class Assembler : public Xbyak::CodeGenerator {
   }
   RegExp at(Symbol::Kind kind, const void* address) { return RegExp(symbol(kind, low_address(address))); }
 
+  // The forms that make up most of cold code, without the cost of general operands.
+  enum Opcode : uint8_t { kStore = 0x89, kLoad = 0x8B, kCompare = 0x3B, kTest = 0x85, kIncrement = 0xFF };
+  void on_registers(Opcode opcode, int reg, int other, bool is_wide) {
+    start_instruction(opcode, reg, is_wide, other >> 3);
+    put(0xC0 | (reg & 7) << 3 | (other & 7));
+  }
+  void on_frame(Opcode opcode, int reg, int32_t offset, bool is_wide) {
+    start_instruction(opcode, reg, is_wide, 0);
+    put((fits_int8(offset) ? 0x45 : 0x85) | (reg & 7) << 3);
+    fits_int8(offset) ? put(offset) : put32(offset);
+  }
+  void on_field(Opcode opcode, int reg, int object, uint32_t offset, bool is_wide) {
+    start_instruction(opcode, reg, is_wide, object >> 3 << 1);
+    put(0x04 | (reg & 7) << 3);
+    put(0xC5 | (object & 7) << 3);
+    put32(offset);
+  }
+  void on_address(Opcode opcode, int reg, uint32_t address) {
+    start_instruction(opcode, reg, false, 0);
+    put(0x04 | (reg & 7) << 3);
+    put(0x25);
+    put32(address);
+  }
+  void load_immediate(const Reg& destination, uint32_t value) {
+    start_instruction(0xB8 | (destination.getIdx() & 7), 0, false, destination.getIdx() >> 3);
+    put32(value);
+  }
+  void call_through_rbx() {
+    start_instruction(0xFF, 0, false, 0);
+    put(0x13);
+  }
+
   void set_if(When condition, const Reg& destination);  // Writes the low byte.
   void move_if(When condition, const Reg32e& destination, const Reg32e& source);
 
@@ -80,6 +113,20 @@ class Assembler : public Xbyak::CodeGenerator {
     Label base;
     Label target;
   };
+
+  void put(int byte_value) { top_[size_++] = static_cast<uint8_t>(byte_value); }
+  void put32(uint32_t value) {
+    std::memcpy(top_ + size_, &value, sizeof(value));
+    size_ += sizeof(value);
+  }
+  // Makes room for all of it.
+  void start_instruction(int opcode, int reg, bool is_wide, int index_and_base_extensions) {
+    constexpr size_t kLongestInstruction = 15;
+    if (size_ + kLongestInstruction > maxSize_) growMemory();
+    const int extensions = (is_wide ? 8 : 0) | reg >> 3 << 2 | index_and_base_extensions;
+    if (extensions != 0) put(0x40 | extensions);
+    put(opcode);
+  }
 
   uint32_t raw_size() const { return static_cast<uint32_t>(getSize()); }
   Position position() const { return {raw_size(), static_cast<uint32_t>(splices_.size())}; }

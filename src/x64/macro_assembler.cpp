@@ -7,7 +7,7 @@ namespace hearth::x64 {
 
 void MacroAssembler::load_constant(const Reg64& destination, uint64_t value) {
   if (value <= UINT32_MAX) {
-    mov(low32(destination), static_cast<uint32_t>(value));
+    load_immediate(destination, static_cast<uint32_t>(value));
   } else {
     mov(destination, value);
   }

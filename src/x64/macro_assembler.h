@@ -34,7 +34,7 @@ class MacroAssembler : public Assembler {
   uint32_t class_symbol(const Class& cls) { return symbol(Symbol::Kind::kClass, low_address(&cls)); }
   uint32_t method_symbol(const Method& method) { return symbol(Symbol::Kind::kMethod, low_address(&method)); }
   void load_class(const Reg64& destination, const Reg64& object) {
-    mov(low32(destination), dword[in_object(object, kClassOffset)]);
+    on_field(kLoad, destination.getIdx(), object.getIdx(), kClassOffset, false);
   }
 
   // Extends to an int as the type demands; floats and doubles as bits.

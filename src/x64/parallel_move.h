@@ -25,7 +25,7 @@ class RegisterShuffle {
         unread_ &= ~(1U << std::exchange(source, r10.getIdx()));
       }
       const int destination = std::countr_zero(destinations_ & ~unread_);
-      a.mov(Reg64(destination), Reg64(sources_[destination]));
+      a.on_registers(Assembler::kLoad, destination, sources_[destination], true);
       destinations_ &= ~(1U << destination);
       unread_ &= ~(1U << sources_[destination]);
     }

@@ -88,7 +88,7 @@ void Emitters::compare(const Value& left, const Value& right, bool is_wide) {
   const std::optional<int32_t> constant = immediate_of(right, is_wide);
   if (constant && left.kind == Value::Kind::kSlot) return a_.cmp(sized_memory(is_wide)[left.address()], *constant);
   const Reg32e reg = sized(stack_.to_gpr(left), is_wide);
-  if (constant == 0) return a_.test(reg, reg);
+  if (constant == 0) return a_.on_registers(Assembler::kTest, reg.getIdx(), reg.getIdx(), is_wide);
   with_operand(right, is_wide, [&](const auto& operand) { a_.cmp(reg, operand); });
 }
 

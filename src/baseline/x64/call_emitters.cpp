@@ -21,7 +21,7 @@ void Emitters::invoke_direct(uint32_t permission) {
     a_.mov(ebx, r11d);
   }
   pass_arguments(false);
-  if (entry) a_.mov(ebx, a_.method_symbol(*target_in(entry->value)));
+  if (entry) a_.load_immediate(rbx, a_.method_symbol(*target_in(entry->value)));
   if (permission == PoolEntry::kInvokeSpecial) load_receiver_class();
   call_method();
 }
@@ -46,7 +46,7 @@ void Emitters::invoke_dispatched() {
   pass_arguments(false);
   if (resolved.dispatch != 0) record_type(rsi);
   load_receiver_class();
-  resolved.dispatch > 0 ? a_.mov(ebx, dword[rax + resolved.dispatch]) : a_.mov(ebx, a_.method_symbol(resolved));
+  resolved.dispatch > 0 ? a_.mov(ebx, dword[rax + resolved.dispatch]) : a_.load_immediate(rbx, a_.method_symbol(resolved));
   resolved.dispatch < 0 ? call_method(Stub::kCallSelector) : call_method();
 }
 

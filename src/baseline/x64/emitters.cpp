@@ -88,8 +88,10 @@ void Emitters::load_local(bool is_wide) {
 void Emitters::store_local(bool is_wide) {
   const Value value = stack_.pop(is_wide);
   const Value index = local_index();
-  if (index.is_constant()) stack_.detach_from_slot(static_cast<int32_t>(index.bits) + (is_wide ? 1 : 0));
-  stack_.store(local_address(index, is_wide), value, is_wide);
+  if (!index.is_constant()) return stack_.store(local_address(index, is_wide), value, is_wide);
+  const int32_t slot = static_cast<int32_t>(index.bits) + (is_wide ? 1 : 0);
+  stack_.detach_from_slot(slot);
+  stack_.store(slot, value, is_wide);
 }
 
 void Emitters::increment_local() {

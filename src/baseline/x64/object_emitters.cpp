@@ -123,6 +123,10 @@ void Emitters::get_field(bool is_static) {
   const Reg64 reg = is_static ? stack_.new_gpr() : stack_.pop_gpr();
   if (!is_static) expect_trap();
   for_field_type([&](BasicType type) {
+    if (entry && !is_static && size_of(type) >= sizeof(int32_t)) {
+      a_.on_field(Assembler::kLoad, reg.getIdx(), reg.getIdx(), entry->value, is_wide(type));
+      return stack_.push(reg, is_wide(type));
+    }
     push_loaded(type, field_address(entry, is_static ? std::nullopt : std::optional(reg)), reg);
   });
 }

@@ -69,6 +69,7 @@ class OperandStack {
   Reg64 to_gpr(const Value& value);
   void load(const Reg64& destination, const Value& value);
   void store(const RegExp& destination, const Value& value, bool is_wide);
+  void store(int32_t slot, const Value& value, bool is_wide);
 
   // Puts everything but the top `keep` slots in the frame. Leaves the flags and r11 alone.
   void sync(uint32_t keep = 0);

@@ -31,11 +31,14 @@ class TemplateCompiler final : Emitters {
         frame_size_(baseline_frame::kFixedSize + sizeof(Slot) * (method.max_locals + method.max_stack)),
         instruction_(method.code, 0),
         blocks_(method.code_length()) {
-    sites_.reserve(blocks_.size() / 4);
+    sites_.reserve(blocks_.size() / 2);
+    slow_paths_.reserve(blocks_.size() / 8);
+    arguments_.reserve(kRegisterArguments);
   }
 
   CompiledMethod compile() {
     find_blocks();
+    for (const Profile::Site& site : profile_ != nullptr ? profile_->sites : std::span<Profile::Site>()) blocks_[site.bci].first_cell = site.first_cell;
     emit_prologue();
     stack_.reset(0);
     emit_from(0);
@@ -56,6 +59,7 @@ class TemplateCompiler final : Emitters {
   struct Block {
     enum Flag : uint8_t { kStart = 1, kLoopHeader = 2, kEntry = 4, kReached = 8, kEmitted = 16 };
     Label label;
+    uint32_t first_cell;  // In the profile.
     uint16_t depth;
     uint8_t flags;
   };
@@ -113,7 +117,7 @@ class TemplateCompiler final : Emitters {
       const Reg64 source = index < kRegisterArguments ? kArgumentRegisters[index] : rax;
       if (index >= kRegisterArguments)
         a_.mov(rax, qword[rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)]);
-      a_.mov(ptr[rbp + baseline_frame::kFirstSlot + argument.slot_offset], sized(source, is_wide(argument.type)));
+      a_.on_frame(Assembler::kStore, source.getIdx(), baseline_frame::kFirstSlot + argument.slot_offset, is_wide(argument.type));
     }
     if (!method_.is_synchronized()) return;
     method_.is_static() ? a_.mov(r10d, a_.symbol(Symbol::Kind::kMirror, method_.holder->mirror.bits()))
@@ -219,9 +223,9 @@ class TemplateCompiler final : Emitters {
     if (instruction_.opcode() == Bytecode::k_invokedynamic) return dynamic_site(method_, instruction_.bci()).entry;
     return method_.pool.get()[instruction_.pool_index()];
   }
-  RegExp at_entry(const uint32_t& word) {
+  void load_from_entry(const Reg64& destination, const uint32_t& word) {
     const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
-    return a_.at(is_dynamic ? Symbol::Kind::kDynamicSite : Symbol::Kind::kPoolEntry, &word);
+    a_.on_address(Assembler::kLoad, destination.getIdx(), a_.symbol(is_dynamic ? Symbol::Kind::kDynamicSite : Symbol::Kind::kPoolEntry, low_address(&word)));
   }
   uint32_t allowed(uint32_t permissions) const {
     const bool is_put = instruction_.opcode() == Bytecode::k_putfield || instruction_.opcode() == Bytecode::k_putstatic;
@@ -239,7 +243,7 @@ class TemplateCompiler final : Emitters {
     }
     if (instruction_.opcode() == Bytecode::k_ldc2_w || load_acquire(pool_entry().link) == 0) return std::nullopt;
     const Reg64 result = stack_.new_gpr();
-    a_.mov(low32(result), dword[at_entry(pool_entry().value)]);
+    load_from_entry(result, pool_entry().value);
     return Value::of(result);
   }
 
@@ -279,8 +283,8 @@ class TemplateCompiler final : Emitters {
 
   void load_entry() override {
     const PoolEntry& entry = pool_entry();
-    a_.mov(r10d, dword[at_entry(entry.link)]);
-    a_.mov(r11d, dword[at_entry(entry.value)]);
+    load_from_entry(r10, entry.link);
+    load_from_entry(r11, entry.value);
   }
 
   void link(uint32_t permissions) override {
@@ -294,7 +298,10 @@ class TemplateCompiler final : Emitters {
   }
 
   std::string_view descriptor() const { return file_.referenced_descriptor(instruction_.pool_index()); }
-  void for_field_type(FunctionRef<void(BasicType)> access) override { access(basic_type_of(descriptor()[0])); }
+  void for_field_type(FunctionRef<void(BasicType)> access) override {
+    const uint32_t link = load_acquire(pool_entry().link);
+    access(link != 0 ? static_cast<BasicType>(link >> PoolEntry::kTypeShift) : basic_type_of(descriptor()[0]));
+  }
 
   void expect_trap() override { mark_site(instruction_.bci(), false); }
 
@@ -311,20 +318,22 @@ class TemplateCompiler final : Emitters {
     return add_slow_path(stub, operand, {}, Value::of(result), resume);
   }
 
+  const uint32_t* cells() const { return profile_->cells + blocks_[instruction_.bci()].first_cell; }
+
   void record_type(const Reg64& object) override {
     if (profile_ == nullptr) return;
-    a_.mov(r10d, low32(object));
-    a_.mov(r11d, a_.symbol(Symbol::Kind::kProfileCell, low_address(profile_->cells_at(instruction_.bci()))));
+    a_.on_registers(Assembler::kLoad, r10.getIdx(), object.getIdx(), false);
+    a_.load_immediate(r11, a_.symbol(Symbol::Kind::kProfileCell, low_address(cells())));
     a_.call_stub(Stub::kRecordType);
   }
 
-  void count(const uint32_t& cell) { a_.inc(dword[a_.at(Symbol::Kind::kProfileCell, &cell)]); }
+  void count(const uint32_t& cell) { a_.on_address(Assembler::kIncrement, 0, a_.symbol(Symbol::Kind::kProfileCell, low_address(&cell))); }
 
   void branch(When condition) override {
     if (!has_flag(instruction_.opcode(), kBranches)) instruction_ = Instruction(method_.code, instruction_.next_bci());
     const Label target = reach(instruction_.branch_target());
     if (profile_ == nullptr || condition == When::kAlways) return a_.jump(condition, target);
-    const BranchProfile& counts = profile_->branch_at(instruction_.bci());
+    const BranchProfile& counts = *reinterpret_cast<const BranchProfile*>(cells());
     const Label not_taken = a_.new_label();
     a_.jump(negate(condition), not_taken);
     count(counts.taken);
@@ -367,7 +376,7 @@ class TemplateCompiler final : Emitters {
     }
     emit_switch(a_, key, std::span(cases).first(case_count), cases.back().target);
     if (profile_ == nullptr) return;
-    const uint32_t* counts = profile_->cells_at(instruction_.bci());
+    const uint32_t* counts = cells();
     for (uint32_t index = 0; index <= case_count; ++index) {
       a_.bind(cases[index].target);
       count(counts[index]);
@@ -385,19 +394,36 @@ class TemplateCompiler final : Emitters {
   // `find_blocks` has.
   void note_monitor_use() override {}
 
+  // A linked method's shape is at hand, where the descriptor is three cache misses away.
+  const Method* linked_callee() const {
+    const PoolEntry entry = load_acquire(pool_entry());
+    if (instruction_.opcode() == Bytecode::k_invokestatic || instruction_.opcode() == Bytecode::k_invokespecial) {
+      const uint32_t permission = instruction_.opcode() == Bytecode::k_invokestatic ? PoolEntry::kInvokeStatic : PoolEntry::kInvokeSpecial;
+      return (entry.link & permission) != 0 ? from_low_address<const Method>(entry.value) : nullptr;
+    }
+    return (entry.link & PoolEntry::kAppendix) == 0 ? from_low_address<const Method>(entry.link & ~PoolEntry::kMethodBits) : nullptr;
+  }
+
   void pass_arguments(bool may_have_appendix) override {
     const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
-    uint32_t slots = argument_slots_at(method_, instruction_.bci());
-    stack_.sync(slots);
+    const Method* callee = may_have_appendix ? nullptr : linked_callee();
+    const uint32_t all_slots = callee != nullptr ? callee->argument_slots : argument_slots_at(method_, instruction_.bci());
+    stack_.sync(all_slots);
     arguments_.clear();
-    const uint32_t all_slots = slots;
+    uint32_t slots = all_slots;
     const auto take = [&](uint32_t size) { arguments_.push_back(stack_.peek(slots -= size)); };
-    if (!is_dynamic && instruction_.opcode() != Bytecode::k_invokestatic) take(1);
-    for (const std::string_view parameter : Parameters(descriptor())) take(slot_count(basic_type_of(parameter[0])));
+    if (callee != nullptr) {
+      for (int index = 0; index < callee->argument_count; ++index) {
+        take(callee->has(Method::kPlainShape) ? 1 : slot_count(callee->arguments.get()[index].type));
+      }
+    } else {
+      if (!is_dynamic && instruction_.opcode() != Bytecode::k_invokestatic) take(1);
+      for (const std::string_view parameter : Parameters(descriptor())) take(slot_count(basic_type_of(parameter[0])));
+    }
+    call_result_ = callee != nullptr ? callee->result : result_type_at(method_, instruction_.bci());
     // A callee that takes no appendix ignores it. Only classes of java.lang.invoke have methods that take one.
     if (may_have_appendix &&
-        (is_dynamic ||
-         file_.class_name(file_.member_ref(instruction_.pool_index()).class_index).starts_with("java/lang/invoke/"))) {
+        (is_dynamic || file_.class_name(file_.member_ref(instruction_.pool_index()).class_index).starts_with("java/lang/invoke/"))) {
       arguments_.push_back(Value::of(r11));
     }
     move_arguments();
@@ -422,10 +448,9 @@ class TemplateCompiler final : Emitters {
 
   void call_method(std::optional<Stub> through) override {
     mark_site(instruction_.bci(), false);
-    through ? a_.call_stub(*through) : a_.call(qword[rbx]);
+    through ? a_.call_stub(*through) : a_.call_through_rbx();
     if (arguments_.size() > kRegisterArguments) a_.add(rsp, sizeof(Slot) * (arguments_.size() - kRegisterArguments));
-    const BasicType result = basic_type_of(return_descriptor(descriptor())[0]);
-    if (result != BasicType::kVoid) stack_.push(rax, is_wide(result));
+    if (call_result_ != BasicType::kVoid) stack_.push(rax, is_wide(call_result_));
   }
 
   Method& method_;
@@ -442,6 +467,7 @@ class TemplateCompiler final : Emitters {
   std::vector<Site> sites_;
   std::vector<SlowPath> slow_paths_;
   std::vector<Value> arguments_;
+  BasicType call_result_ = BasicType::kVoid;
 };
 
 }  // namespace
