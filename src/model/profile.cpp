@@ -3,16 +3,26 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/options.h"
 #include "model/class.h"
 #include "model/loader_data.h"
 
 namespace hearth {
 namespace {
 
+constexpr uint32_t kCellsPerTypeProfile = sizeof(TypeProfile) / sizeof(uint32_t);
+
 Profile::TrapRecord* find_trap(const Profile& profile, uint32_t bci, Trap trap) {
   Profile::TrapRecord* record = profile.traps.acquire();
   while (record != nullptr && (record->bci != bci || record->trap != trap)) record = record->next;
   return record;
+}
+
+uint32_t cells_needed(const Method& method, Instruction at) {
+  const Bytecode op = at.opcode();
+  if (has_flag(op, kSwitches)) return at.switch_count() + 1;
+  if (has_flag(op, kBranches)) return has_flag(op, kNoFallThrough) ? 0 : sizeof(BranchProfile) / sizeof(uint32_t);
+  return ((Profile::has_type_profile(op) ? 1 : 0) + (Profile::profiles_result(method, at) ? 1 : 0)) * kCellsPerTypeProfile;
 }
 
 Profile* make_profile(const Method& method) {
@@ -21,13 +31,23 @@ Profile* make_profile(const Method& method) {
   sites.reserve(length / 3);
   uint32_t cell_count = 0;
   for (Instruction at(method.code, 0); at.bci() < length; at = Instruction(method.code, at.next_bci())) {
-    if (!has_flag(at.opcode(), kMayThrow | kEndsBlock)) continue;
-    if (const uint32_t cells = Profile::cell_count(at); cells != 0) sites.push_back({at.bci(), std::exchange(cell_count, cell_count + cells)});
+    const uint32_t cells = has_flag(at.opcode(), kMayThrow | kEndsBlock) ? cells_needed(method, at) : 0;
+    if (cells != 0) sites.push_back({at.bci(), cell_count});
+    cell_count += cells;
   }
-  auto* profile = static_cast<Profile*>(method.holder->loader->allocate(sizeof(Profile) + sites.size() * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
+  LoaderData& loader = *method.holder->loader;
+  auto* profile = static_cast<Profile*>(loader.allocate(sizeof(Profile) + sites.size() * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
   profile->sites = {reinterpret_cast<Profile::Site*>(profile + 1), sites.size()};
   profile->cells = reinterpret_cast<uint32_t*>(profile->sites.data() + sites.size());
+  profile->cell_count = cell_count;
   std::ranges::copy(sites, profile->sites.begin());
+  if (const int level = options().type_profile_level; level / 100 == 2 || level % 10 == 2) {
+    profile->argument_types = loader.make_array<TypeProfile>(method.argument_count + 1).data();
+  }
+  if (Profile::is_kept_by_interpreter) {
+    profile->cells_by_bci = loader.make_array<LowPtr<uint32_t>>(length).data();
+    for (const Profile::Site& site : sites) profile->cells_by_bci.get()[site.bci] = profile->cells + site.first_cell;
+  }
   return profile;
 }
 
@@ -38,11 +58,10 @@ bool Profile::has_type_profile(Bytecode op) {
          op == Bytecode::k_instanceof || op == Bytecode::k_aastore;
 }
 
-uint32_t Profile::cell_count(Instruction instruction) {
-  const Bytecode op = instruction.opcode();
-  if (has_flag(op, kSwitches)) return instruction.switch_count() + 1;
-  if (has_flag(op, kBranches)) return has_flag(op, kNoFallThrough) ? 0 : sizeof(BranchProfile) / sizeof(uint32_t);
-  return has_type_profile(op) ? sizeof(TypeProfile) / sizeof(uint32_t) : 0;
+bool Profile::profiles_result(const Method& method, Instruction call) {
+  const int level = options().type_profile_level / 10 % 10;
+  if (!has_flag(call.opcode(), kInvokes) || level < (call.opcode() == Bytecode::k_invokedynamic ? 1 : 2)) return false;
+  return return_descriptor(method.version->file.referenced_descriptor(call.pool_index()))[0] == 'L';
 }
 
 Profile& Profile::of(Method& method) {
@@ -76,14 +95,20 @@ void Profile::record_trap(Method& method, uint32_t bci, Trap trap) {
 }
 
 void Profile::forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const {
-  for (const Site& site : sites) {
-    if (!has_type_profile(Instruction(method.code, site.bci).opcode())) continue;
-    auto& types = *reinterpret_cast<TypeProfile*>(cells + site.first_cell);
-    for (TypeProfile::Row& row : types.rows) {
-      if (row.cls == nullptr || !is_dead(*row.cls)) continue;
-      types.other_count += row.count;
-      row = {};
+  const auto forget_in = [&](TypeProfile* first, size_t count) {
+    for (TypeProfile& types : std::span(first, count)) {
+      for (TypeProfile::Row& row : types.rows) {
+        if (row.cls == nullptr || !is_dead(*row.cls)) continue;
+        types.other_count += row.count;
+        row = {};
+      }
     }
+  };
+  if (argument_types != nullptr) forget_in(argument_types, method.argument_count);
+  for (const Site& site : sites) {
+    if (has_flag(Instruction(method.code, site.bci).opcode(), kBranches | kSwitches)) continue;
+    const uint32_t end = &site == &sites.back() ? cell_count : (&site + 1)->first_cell;
+    forget_in(reinterpret_cast<TypeProfile*>(cells + site.first_cell), (end - site.first_cell) / kCellsPerTypeProfile);
   }
 }
 

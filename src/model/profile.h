@@ -39,15 +39,19 @@ struct Profile {
   };
 
   // A conditional branch has a BranchProfile, a switch a count for each case and then one for the default, and an
-  // instruction for which `has_type_profile` holds a TypeProfile.
+  // instruction for which `has_type_profile` holds a TypeProfile. A call has another for its result, and the method
+  // one for each argument, if -XX:TypeProfileLevel asks for them.
   static bool has_type_profile(Bytecode op);
-  static uint32_t cell_count(Instruction instruction);
+  static bool profiles_result(const Method& method, Instruction call);
+  // In optimizer-only mode the interpreter profiles, and every profile has `cells_by_bci`. Set before any is made.
+  static inline constinit bool is_kept_by_interpreter = false;
   // Made on first use. Thread-safe; never collects.
   static Profile& of(Method& method);
 
   uint32_t* cells_at(uint32_t bci) const;
   BranchProfile& branch_at(uint32_t bci) const { return *reinterpret_cast<BranchProfile*>(cells_at(bci)); }
   TypeProfile& types_at(uint32_t bci) const { return *reinterpret_cast<TypeProfile*>(cells_at(bci)); }
+  TypeProfile& result_types_at(Instruction call) const { return (&types_at(call.bci()))[has_type_profile(call.opcode()) ? 1 : 0]; }
   // Moves the counts of classes that are being unloaded to `other_count`.
   void forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const;
 
@@ -65,6 +69,9 @@ struct Profile {
   uint32_t entries;       // Calls.
   std::span<Site> sites;  // In bytecode order.
   uint32_t* cells;
+  uint32_t cell_count;
+  LowPtr<LowPtr<uint32_t>> cells_by_bci;
+  LowPtr<TypeProfile> argument_types;  // By argument; or null.
 };
 
 }  // namespace hearth

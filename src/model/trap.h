@@ -13,6 +13,7 @@ namespace hearth {
   TRAP(Unlinked, "first use of a class, member or constant") \
   TRAP(Unreached, "a path that had never run") \
   TRAP(ClassCheck, "an object of an unexpected class") \
+  TRAP(ValueClass, "a parameter or a result of an unexpected class") \
   TRAP(NullCheck, "a null pointer") \
   TRAP(Exception, "an exception from a check") \
   TRAP(HandlerEntered, "an exception for a handler that had never run") \

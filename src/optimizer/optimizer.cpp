@@ -12,10 +12,10 @@ namespace hearth {
 namespace {
 
 // Touches no object, so safepoints need not wait for it.
-opt::GeneratedCode compile_graph(Mutator& m, const OptimizationRequest& request, opt::Graph& graph) {
+std::optional<opt::GeneratedCode> compile_graph(Mutator& m, const OptimizationRequest& request, opt::Graph& graph) {
   const Blocked blocked(m);
   if (request.trace != nullptr) *request.trace += opt::to_text(graph);
-  opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr);
+  if (!opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr)) return std::nullopt;
   const opt::Layout layout = opt::lay_out(graph);
   const opt::Allocation allocation = opt::allocate_registers(graph, layout, opt::x64_target());
   const std::string flaw = opt::verifies_itself() ? opt::find_flaw(graph, allocation, opt::x64_target()) : "";
@@ -52,7 +52,9 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request, Func
   OptimizationResult result = opt::build_graph(request, vm, graph);
   if (!result.failure.empty()) return result;
 
-  opt::GeneratedCode generated = compile_graph(m, request, graph);
+  std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph);
+  if (!finished) return {"over the limit on time or memory"};
+  opt::GeneratedCode& generated = *finished;
   root_constants(vm, generated);
   generated.safepoints.loaders.assign(vm.loaders().begin(), vm.loaders().end());
   CompiledMethod compiled{std::move(generated.code), {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};

@@ -65,6 +65,7 @@ bool start_execution() {
   code_map.compiled_site = compiled_site;
   on_trap = respond_to_trap;
   x64::generate_stubs({.on_entry = on_method_entry, .on_loop = on_loop, .on_optimized_poll = on_optimized_poll});
+  Profile::is_kept_by_interpreter = compiles_at_all() && !has_cold_tier();
   generate_interpreter(compiles_at_all());
   add_heap_client(code_unloader);
   start_invalidation();

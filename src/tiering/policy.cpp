@@ -209,12 +209,17 @@ bool compiles_at_all() {
   return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler && options().tiered_stop_at_level > 0;
 }
 
+bool has_cold_tier() {
+  if (const std::optional<OptLevel> only = options().jit.opt_level) return *only < OptLevel::kWarm;
+  return options().tiered_compilation && options().compilation_mode != "high-only";
+}
+
 void enable_compilation() {
   const Options& given = options();
   const std::optional<OptLevel> only = given.jit.opt_level;
   tiers.is_enabled = compiles_at_all();
   tiers.has_optimizer = !only || *only >= OptLevel::kWarm;
-  tiers.has_cold = !tiers.has_optimizer || (!only && given.tiered_compilation && given.compilation_mode != "high-only");
+  tiers.has_cold = has_cold_tier();
   tiers.top = given.tiered_stop_at_level < 4 || given.compilation_mode == "quick-only" ? OptLevel::kWarm : OptLevel::kHot;
   if (only && tiers.has_optimizer) tiers.top = std::min(*only, OptLevel::kHot);
   tiers.first_optimized = tiers.has_cold ? std::clamp(given.jit.first_opt_level.value_or(OptLevel::kWarm), OptLevel::kWarm, tiers.top) : tiers.top;
@@ -241,6 +246,7 @@ void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
     const Result<bool> compilable = bind_method(m, call);
     if (!compilable.ok() || !compilable.value()) return;
     method.counter = tiers.first_threshold;
+    if (Profile::is_kept_by_interpreter && !method.is_native()) Profile::of(method);
     if (method.lazy_state != nullptr && method.lazy_state->compilations != 0) {
       const bool was_evicted = (flags_of(method) & kProfileIsMature) != 0 || method.lazy_state->evicted_size != 0;
       method.counter = !tiers.has_cold ? backed_off(method, tiers.first_threshold) : was_evicted ? kColdThreshold : 0;

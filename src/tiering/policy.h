@@ -18,6 +18,8 @@
 namespace hearth {
 
 bool compiles_at_all();
+// Otherwise the interpreter profiles, and the optimizer compiles straight from that.
+bool has_cold_tier();
 // Until then every method is interpreted.
 void enable_compilation();
 

@@ -9,6 +9,7 @@
 #include "baseline/x64/emitters.h"
 #include "classfile/instruction.h"
 #include "model/loader_data.h"
+#include "model/profile.h"
 #include "thread/physical_frame.h"
 
 namespace hearth::x64 {
@@ -134,6 +135,7 @@ class InterpreterGenerator final : Emitters {
     a_.lea(rsp, ptr[rbp + rax * 8 - baseline_frame::kFixedSize]);
     a_.mov(r13, qword[METHOD_FIELD(rbx, code)]);
     a_.mov(r14d, dword[METHOD_FIELD(rbx, pool)]);
+    with_profile([&] { a_.inc(dword[r11 + offsetof(Profile, entries)]); });
   }
 
   // Stores all the argument registers: a surplus one lands in a local that is not yet live, or in the red zone.
@@ -355,7 +357,38 @@ class InterpreterGenerator final : Emitters {
     });
   }
 
-  void record_type(const Reg64& /*object*/) override {}
+  // Runs `update` with the method's Profile in r11, if the interpreter profiles. Uses r10.
+  void with_profile(FunctionRef<void()> update) {
+    if (!Profile::is_kept_by_interpreter) return;
+    const Label done = a_.new_label();
+    load_method(r10);
+    a_.mov(r11d, dword[METHOD_FIELD(r10, lazy_state)]);
+    a_.test(r11d, r11d);
+    a_.jump(When::kEqual, done);
+    a_.mov(r11, qword[r11 + offsetof(MethodState, profile)]);
+    a_.test(r11, r11);
+    a_.jump(When::kEqual, done);
+    update();
+    a_.bind(done);
+  }
+  // Likewise with the instruction's cells.
+  void with_cells(FunctionRef<void()> update) {
+    with_profile([&] {
+      a_.mov(r10, qword[METHOD_FIELD(r10, code)]);
+      a_.neg(r10);
+      a_.add(r10, r13);
+      a_.mov(r11d, dword[r11 + offsetof(Profile, cells_by_bci)]);
+      a_.mov(r11d, dword[r11 + r10 * 4]);
+      update();
+    });
+  }
+
+  void record_type(const Reg64& object) override {
+    with_cells([&] {
+      a_.mov(r10d, low32(object));
+      a_.call_stub(Stub::kRecordType);
+    });
+  }
 
   // By the signed 32-bit offset in `offset`.
   void advance_and_dispatch(const Reg64& offset) {
@@ -382,10 +415,15 @@ class InterpreterGenerator final : Emitters {
 
   void branch(When condition) override {
     const Label not_taken = a_.new_label();
+    const auto count = [&](size_t offset) {
+      if (condition != When::kAlways) with_cells([&] { a_.inc(dword[r11 + offset]); });
+    };
     if (condition != When::kAlways) a_.jump(negate(condition), not_taken);
+    count(offsetof(BranchProfile, taken));
     read_operand(rdx, 1, length_ - 1, true);
     advance_and_dispatch(rdx);
     a_.bind(not_taken);
+    count(offsetof(BranchProfile, not_taken));
   }
 
   std::optional<When> following_branch() override { return std::nullopt; }
@@ -410,7 +448,8 @@ class InterpreterGenerator final : Emitters {
     a_.bswap(reg);
   }
 
-  // The operands are aligned relative to the start of the code. Leaves the chosen offset's address in r11.
+  // The operands are aligned relative to the start of the code. Leaves the chosen offset's address in r11, and the
+  // number of its case in r9; the default's is the last.
   void select_case(const Reg64& key) override {
     const Label chosen = a_.new_label();
     a_.mov(esi, low32(key));
@@ -425,14 +464,17 @@ class InterpreterGenerator final : Emitters {
       load_big_endian(edx, r11 + 8);
       a_.sub(esi, ecx);
       a_.sub(edx, ecx);
+      a_.lea(r9d, ptr[rdx + 1]);
       a_.cmp(esi, edx);
       a_.jump(When::kAbove, chosen);
       a_.lea(r11, ptr[r11 + rsi * 4 + 12]);
+      a_.mov(r9d, esi);
     } else {
       search_pairs(chosen);
     }
     a_.bind(chosen);
     load_big_endian(edx, r11);
+    with_cells([&] { a_.inc(dword[r11 + r9 * 4]); });
     advance_and_dispatch(rdx);
   }
 
@@ -440,6 +482,7 @@ class InterpreterGenerator final : Emitters {
   void search_pairs(Label chosen) {
     const Label found = a_.new_label();
     a_.xor_(edi, edi);
+    a_.mov(r9d, ecx);
     const Label next = a_.here();
     a_.cmp(edi, ecx);
     a_.jump(When::kAboveOrEqual, chosen);
@@ -454,6 +497,7 @@ class InterpreterGenerator final : Emitters {
     a_.jump(next);
     a_.bind(found);
     a_.lea(r11, ptr[r11 + rax * 8 + 12]);
+    a_.mov(r9d, eax);
   }
 
   void prepare_return(bool narrows) override {

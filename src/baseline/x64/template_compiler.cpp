@@ -118,6 +118,9 @@ class TemplateCompiler final : Emitters {
       if (index >= kRegisterArguments)
         a_.mov(rax, qword[rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)]);
       a_.on_frame(Assembler::kStore, source.getIdx(), baseline_frame::kFirstSlot + argument.slot_offset, is_wide(argument.type));
+      if (profile_ != nullptr && profile_->argument_types != nullptr && argument.type == BasicType::kReference) {
+        record_type(source, profile_->argument_types + index);
+      }
     }
     if (!method_.is_synchronized()) return;
     method_.is_static() ? a_.mov(r10d, a_.symbol(Symbol::Kind::kMirror, method_.holder->mirror.bits()))
@@ -320,11 +323,13 @@ class TemplateCompiler final : Emitters {
 
   const uint32_t* cells() const { return profile_->cells + blocks_[instruction_.bci()].first_cell; }
 
-  void record_type(const Reg64& object) override {
-    if (profile_ == nullptr) return;
+  void record_type(const Reg64& object, const void* types) {
     a_.on_registers(Assembler::kLoad, r10.getIdx(), object.getIdx(), false);
-    a_.load_immediate(r11, a_.symbol(Symbol::Kind::kProfileCell, low_address(cells())));
+    a_.load_immediate(r11, a_.symbol(Symbol::Kind::kProfileCell, low_address(types)));
     a_.call_stub(Stub::kRecordType);
+  }
+  void record_type(const Reg64& object) override {
+    if (profile_ != nullptr) record_type(object, cells());
   }
 
   void count(const uint32_t& cell) { a_.on_address(Assembler::kIncrement, 0, a_.symbol(Symbol::Kind::kProfileCell, low_address(&cell))); }
@@ -450,6 +455,7 @@ class TemplateCompiler final : Emitters {
     mark_site(instruction_.bci(), false);
     through ? a_.call_stub(*through) : a_.call_through_rbx();
     if (arguments_.size() > kRegisterArguments) a_.add(rsp, sizeof(Slot) * (arguments_.size() - kRegisterArguments));
+    if (profile_ != nullptr && Profile::profiles_result(method_, instruction_)) record_type(rax, &profile_->result_types_at(instruction_));
     if (call_result_ != BasicType::kVoid) stack_.push(rax, is_wide(call_result_));
   }
 

@@ -55,6 +55,7 @@ void Builder::enter_at_top() {
     scope_->values[argument.slot_offset / -8] = node;
   }
   if (method.is_synchronized()) lock(method.is_static() ? mirror_constant(graph_, *method.holder) : scope_->values[0], 0);
+  speculate_on_arguments();
 }
 
 void Builder::enter_at_loop() {

@@ -145,6 +145,9 @@ class Builder {
 
   // calls.cpp
   void invoke();
+  void speculate_on_value(uint32_t slot, const TypeProfile& types);
+  void speculate_on_arguments();
+  void speculate_on_result();
   void see_through_handles(CallSite& call);
   void build_call(CallSite& call, std::vector<Edge>& exits);
   bool call_by_profile(const CallSite& call, std::vector<Edge>& exits);

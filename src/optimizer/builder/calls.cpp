@@ -70,6 +70,33 @@ void Builder::invoke() {
   std::vector<Edge> exits;
   build_call(call, exits);
   continue_after_call(exits);
+  if (reachable_) speculate_on_result();
+}
+
+void Builder::speculate_on_value(uint32_t slot, const TypeProfile& types) {
+  Node*& value = scope_->values[slot];
+  if (best(value)->facts.is_exact || has_trapped(Trap::kValueClass)) return;
+  const SeenTypes seen = vm_.seen_types(types);
+  if (seen.row_count != 1 || seen.other_count != 0 || seen.saw_null) return;
+  Node* object = guard({Condition::kNotEqual, value, graph_.null()}, Trap::kValueClass);
+  value = guard({Condition::kExactClass, object, graph_.class_constant(*seen.rows[0].cls)}, Trap::kValueClass);
+}
+
+void Builder::speculate_on_arguments() {
+  const Method& method = scope_->method;
+  if (scope_->profile == nullptr || scope_->profile->argument_types == nullptr) return;
+  for (int index = method.is_static() ? 0 : 1; index < method.argument_count; ++index) {
+    const Argument& argument = method.arguments.get()[index];
+    if (argument.type == BasicType::kReference) speculate_on_value(argument.slot_offset / -8, scope_->profile->argument_types.get()[index]);
+  }
+}
+
+// The call is over, so the guard belongs to the next instruction.
+void Builder::speculate_on_result() {
+  const Instruction call = scope_->at;
+  if (scope_->profile == nullptr || !Profile::profiles_result(scope_->method, call)) return;
+  go_to_instruction(call.next_bci());
+  speculate_on_value(scope_->top - 1, scope_->profile->result_types_at(call));
 }
 
 void Builder::see_through_handles(CallSite& call) {
@@ -210,6 +237,7 @@ void Builder::inline_call(const CallSite& call, Method& target, std::vector<Edge
   }
   scope_ = &scope;
   if (target.is_synchronized()) lock(target.is_static() ? mirror_constant(graph_, *target.holder) : call.arguments[0], 0);
+  speculate_on_arguments();
   prepare_for_escape();
   build_regions();
   if (target.is_synchronized() && result_.failure.empty()) {

@@ -120,8 +120,11 @@ uint32_t VmView::optimized_size(const Method& method) {
 
 SeenTypes VmView::seen_types(const Method& method, uint32_t bci) {
   const Profile* profile = profile_of(method);
-  if (profile == nullptr) return {};
-  const TypeProfile types = profile->types_at(bci);
+  return profile != nullptr ? seen_types(profile->types_at(bci)) : SeenTypes{};
+}
+
+SeenTypes VmView::seen_types(const TypeProfile& live) {
+  const TypeProfile types = live;
   SeenTypes seen{.other_count = types.other_count, .total = types.other_count, .saw_null = types.saw_null != 0};
   for (const TypeProfile::Row& row : types.rows) {
     if (row.cls == nullptr || row.count == 0) continue;

@@ -52,6 +52,7 @@ class VmView {
   static const Profile* profile_of(const Method& method);
   static uint32_t trap_count(const Method& method, uint32_t bci, Trap trap);
   SeenTypes seen_types(const Method& method, uint32_t bci);
+  SeenTypes seen_types(const TypeProfile& live);
   // Bytes of the method's optimized code; 0 if it has none.
   static uint32_t optimized_size(const Method& method);
 

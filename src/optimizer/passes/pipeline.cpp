@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "base/options.h"
+#include "base/os.h"
 #include "optimizer/il/printer.h"
 #include "optimizer/il/verifier.h"
 #include "optimizer/passes/passes.h"
 
 namespace hearth::opt {
 namespace {
+
+constexpr int64_t kTimeLimitNanos = 60'000'000'000;
+constexpr size_t kMemoryLimit = 512 * kMiB;
 
 struct Pass {
   std::string_view name;
@@ -43,7 +47,8 @@ static_assert(runs_before("escape", "licm") && runs_before("escape", "selects"))
 
 bool verifies_itself() { return kDebug || options().verify_optimizer; }
 
-void run_passes(Graph& graph, OptLevel level, std::string* trace) {
+bool run_passes(Graph& graph, OptLevel level, std::string* trace) {
+  const int64_t deadline = monotonic_nanos() + kTimeLimitNanos;
   const auto verify = [&](std::string_view step) {
     const std::string flaw = verifies_itself() ? find_flaw(graph) : "";
     if (!flaw.empty()) fatal("the IL is flawed after {}: {}\n{}", step, flaw, to_text(graph));
@@ -54,8 +59,10 @@ void run_passes(Graph& graph, OptLevel level, std::string* trace) {
     pass.run(graph);
     if (trace != nullptr) *trace += fmt::format("after {}:\n{}", pass.name, to_text(graph));
     verify(pass.name);
+    if (graph.arena.reserved_bytes() > kMemoryLimit || monotonic_nanos() > deadline) return false;
   }
   add_random_exits(graph);
+  return true;
 }
 
 }  // namespace hearth::opt

@@ -10,7 +10,8 @@ namespace hearth::opt {
 // Whether the IL is checked after each pass, and then the register allocation. A flaw ends the VM.
 bool verifies_itself();
 
-// Runs the level's passes, the last of which is lowering. `trace`, unless null, gets the IL after each.
-void run_passes(Graph& graph, OptLevel level, std::string* trace);
+// Runs the level's passes, the last of which is lowering. `trace`, unless null, gets the IL after each. Stops early,
+// and returns false, if that takes more time or memory than a compilation is allowed.
+bool run_passes(Graph& graph, OptLevel level, std::string* trace);
 
 }  // namespace hearth::opt
