@@ -475,6 +475,7 @@ class Walk {
     forget_dead(state, header->index);
     for (const ObjectState& object : state.objects) {
       if (lessons_.real_in_loop.contains({header, object.allocation})) real_value(object.allocation, before);
+      if (!before.find(object.allocation)->is_virtual()) continue;
       for (const auto& [block, allocation, offset, type, location] : varying_fields_of(header, object.allocation)) {
         real_value(field_or_zero(before, allocation, {offset, type, location, nullptr}), before);
       }
@@ -499,7 +500,7 @@ class Walk {
     const std::vector<ObjectState>& entries = loop_entries_[header->index];
     const auto is_own_phi = [&](const Node* value) { return !stands_for_.covers(value) && value->op == Op::kPhi && value->block == header; };
     for (const ObjectState& entry : entries) {
-      if (!entry.is_virtual()) continue;
+      if (!entry.is_virtual() || !latch.find(entry.allocation)->is_virtual()) continue;
       for (const FieldValue& field : entry.fields) {
         if (is_own_phi(field.value)) field.value->input(1) = real_value(field_or_zero(latch, entry.allocation, field), latch);
       }
