@@ -21,6 +21,11 @@ struct Tenant {
   bool is_optimized;  // Dear to compile, and so to lose.
 };
 
+// Calls are counted in periods of this length. A body that gets none in a whole period keeps only this share of its
+// benefit, and so does the price, so that a new phase need not wait for the old one to fade.
+inline constexpr uint32_t kCountingPeriodMillis = 250;
+inline constexpr float kShareKeptWhenIdle = 0.4F;
+
 // Whether a method should be compiled although the cache has been full.
 bool is_worth_room(const Tenant& newcomer, float price);
 

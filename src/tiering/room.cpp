@@ -29,7 +29,6 @@ constexpr float kOptimizedSpeedup = 6;
 constexpr size_t kCodeBytesPerBytecode = 8;
 constexpr size_t kLeastBodySize = 64;
 
-constexpr uint32_t kCountingPeriodMillis = 250;
 constexpr int32_t kCountedCalls = 100;
 constexpr float kMostExtrapolation = 100;
 
@@ -59,6 +58,8 @@ uint32_t now_millis() { return static_cast<uint32_t>(monotonic_nanos() / 1'000'0
 Tenant tenant_of(const Body& body, uint32_t now) {
   return {footprint_of(body.size()), body.method().state().benefit.at(now), body.speculation() != nullptr};
 }
+
+void keep_idle_share(Fading& amount) { amount.set(amount.at(now_millis()) * kShareKeptWhenIdle, now_millis()); }
 
 void credit_calls(const Body& body, float calls) {
   const float nanos = std::min(kNanosPerTick + kNanosPerCodeByte * static_cast<float>(body.size()), kMostNanosPerTick);
@@ -145,11 +146,14 @@ void count_calls_if_due() {
   if (now - counting_since_nanos < int64_t{kCountingPeriodMillis} * 1'000'000) return;
   counting_since_nanos = now;
   if (const CodeCacheUsage usage = code_cache_usage(); usage.used < usage.capacity / 2 && !stress(Stress::kEvictCode)) return;
+  keep_idle_share(market.lock()->price);
   const void* counted_entry = address_of(x64::Stub::kCountedEntry);
   intercept_calls(counted_entry, [&](const Body& body) {
     MethodState& state = body.method().state();
     const int32_t calls = kCountedCalls - std::max(state.watched_calls_left, 0);
-    if (body.method().entry == counted_entry && calls != 0) credit_calls(body, static_cast<float>(calls));
+    if (body.method().entry == counted_entry) {
+      calls != 0 ? credit_calls(body, static_cast<float>(calls)) : keep_idle_share(state.benefit);
+    }
     state.watched_code = body.code();
     state.watched_calls_left = kCountedCalls;
   });
