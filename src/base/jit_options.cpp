@@ -18,7 +18,7 @@ using Problem = std::optional<std::string>;
 
 constexpr char kLogNames[kOptLevelCount][10] = {"no-opt", "cold", "warm", "hot", "very-hot", "scorching"};
 constexpr char kOptionNames[kOptLevelCount][10] = {"noOpt", "cold", "warm", "hot", "veryHot", "scorching"};
-constexpr std::string_view kSettingNames = 
+constexpr std::string_view kSettingNames =
     "verbose vlog log traceIlGen tracePasses traceCode count profileCount optLevel firstOptLevel exclude limit "
     "limitfile";
 
@@ -55,9 +55,16 @@ Problem parse_verbose(std::string_view value, JitOptions& jit) {
   for (std::string_view glob : split(value, '|')) {
     uint8_t topics = (glob_matches(glob, "compileStart") ? JitOptions::kCompileStart : 0) |
                      (glob_matches(glob, "compileEnd") ? JitOptions::kCompileEnd : 0) |
-                     (glob_matches(glob, "compilePerformance") ? JitOptions::kCompilePerformance | kBoth : 0);
+                     (glob_matches(glob, "compilePerformance")
+                          ? JitOptions::kCompilePerformance | JitOptions::kDeoptimization | kBoth
+                          : 0) |
+                     (glob_matches(glob, "deoptimization") ? JitOptions::kDeoptimization : 0) |
+                     (glob_matches(glob, "codecache") ? JitOptions::kCodeCache : 0);
     if (topics == 0) {
-      return fmt::format("there is no topic '{}'; there are compileStart, compileEnd and compilePerformance", glob);
+      return fmt::format(
+          "there is no topic '{}'; there are compileStart, compileEnd, compilePerformance, deoptimization and "
+          "codecache",
+          glob);
     }
     jit.verbose |= topics;
   }

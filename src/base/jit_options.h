@@ -20,7 +20,13 @@ std::string_view name_of(OptLevel level);
 // What -Xjit asks for. Only the last -Xjit counts.
 struct JitOptions {
   // The topics of verbose={...}. Plain `verbose` is kCompileEnd.
-  enum Topic : uint8_t { kCompileStart = 1, kCompileEnd = 2, kCompilePerformance = 4 };
+  enum Topic : uint8_t {
+    kCompileStart = 1,
+    kCompileEnd = 2,
+    kCompilePerformance = 4,
+    kDeoptimization = 8,
+    kCodeCache = 16
+  };
 
   std::string text;     // As typed, after the colon.
   uint8_t verbose = 0;  // A set of Topics.
@@ -29,7 +35,7 @@ struct JitOptions {
   bool trace_il_gen = false;
   bool trace_passes = false;
   bool trace_code = false;
-  std::optional<int> count;  // Calls before a method is compiled; 0 compiles it before it first runs.
+  std::optional<int> count;          // Calls before a method is compiled; 0 compiles it before it first runs.
   std::optional<int> profile_count;  // Calls and loop iterations in cold code before the optimizer is asked.
   std::optional<OptLevel> opt_level;
   std::optional<OptLevel> first_opt_level;  // What cold code is followed by.
@@ -37,7 +43,7 @@ struct JitOptions {
   std::vector<MethodPattern> limit;
   std::string limit_file;                   // As typed.
   std::vector<std::string> listed_methods;  // By that file; sorted.
-  int sampling_ms = 1;  // The period of the timer that samples threads.
+  int sampling_ms = 1;                      // The period of the timer that samples threads.
 
   // Whether exclude=, limit= and limitfile= let the method be compiled. The class name has slashes.
   bool allows(std::string_view class_name, std::string_view name, std::string_view descriptor) const;

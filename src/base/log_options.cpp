@@ -27,10 +27,13 @@ std::string_view take_part(std::string_view& text) {
 }
 
 uint8_t topics_selected_by(std::string_view tags) {
-  if (tags == "all") return LogOutput::kGc | LogOutput::kClassLoad | LogOutput::kClassUnload;
+  if (tags == "all") return LogOutput::kGc | topics_selected_by("class*") | topics_selected_by("codecache*");
+  if (tags == "codecache*") return LogOutput::kCodeCache | LogOutput::kEviction;
   if (tags == "class*") return LogOutput::kClassLoad | LogOutput::kClassUnload;
   if (tags.ends_with('*')) tags.remove_suffix(1);
   if (tags == "gc") return LogOutput::kGc;
+  if (tags == "codecache") return LogOutput::kCodeCache;
+  if (tags == "codecache+evict" || tags == "evict+codecache") return LogOutput::kEviction;
   if (tags == "class+load" || tags == "load+class") return LogOutput::kClassLoad;
   if (tags == "class+unload" || tags == "unload+class") return LogOutput::kClassUnload;
   return 0;

@@ -10,7 +10,7 @@ namespace hearth {
 
 // One output of -Xlog:SELECTIONS:OUTPUT:DECORATORS:OPTIONS, and what goes to it.
 struct LogOutput {
-  enum Topic : uint8_t { kGc = 1, kClassLoad = 2, kClassUnload = 4 };
+  enum Topic : uint8_t { kGc = 1, kClassLoad = 2, kClassUnload = 4, kCodeCache = 8, kEviction = 16 };
   // In the order in which they are printed.
   enum class Decorator : uint8_t {
     kTime,

@@ -384,6 +384,34 @@ class OptionParser {
     return true;
   }
 
+  bool is_given(std::string_view name) const {
+    return std::ranges::count(result_.settings, name, &Options::Setting::name) != 0;
+  }
+
+  // Divides the whole budget between the two segments for methods.
+  bool settle_code_segments() {
+    uint64_t& budget = result_.code_cache_size;
+    uint64_t& profiled = result_.profiled_segment_size;
+    uint64_t& non_profiled = result_.non_profiled_segment_size;
+    if (!is_given("SegmentedCodeCache")) {
+      result_.segmented_code_cache = budget >= Options().code_cache_size && result_.tiered_compilation &&
+                                     result_.execution_mode != ExecutionMode::kInterpreted;
+    }
+    if (!result_.segmented_code_cache) return true;
+    const uint64_t sum = result_.non_method_segment_size + profiled + non_profiled;
+    if (sum > budget) {
+      return fail(
+          "Invalid code heap sizes: NonNMethodCodeHeapSize ({}K) + ProfiledCodeHeapSize ({}K) + "
+          "NonProfiledCodeHeapSize ({}K) = {}K is greater than ReservedCodeCacheSize ({}K).",
+          result_.non_method_segment_size / kKiB, profiled / kKiB, non_profiled / kKiB, sum / kKiB, budget / kKiB);
+    }
+    const uint64_t rest = budget - profiled - non_profiled;
+    if ((profiled == 0) == (non_profiled == 0)) profiled += rest / 2;
+    if (profiled == 0) profiled = rest;
+    non_profiled = budget - profiled;
+    return true;
+  }
+
   // What depends on more than one option, or on the last of several.
   bool settle() {
     if (interpret_only_ || !result_.use_compiler || result_.tiered_stop_at_level == 0 ||
@@ -407,7 +435,7 @@ class OptionParser {
     if (result_.max_heap_size != 0 && result_.initial_heap_size > result_.max_heap_size) {
       return fail("Initial heap size set to a larger value than the maximum heap size");
     }
-    return settle_stress_modes();
+    return settle_code_segments() && settle_stress_modes();
   }
 
   Options& result_;

@@ -8,12 +8,12 @@
 
 #include "base/lock.h"
 #include "base/os.h"
+#include "codecache/accounts.h"
 #include "codecache/free_space.h"
 
 namespace hearth {
 namespace {
 
-constexpr size_t kFixedCodeCapacity = 512 * kKiB;
 constexpr size_t kFixedCodeAlignment = 32;
 // A block is a Body* and then the code, which starts on a granule.
 constexpr uint32_t kGranule = 16;
@@ -139,11 +139,12 @@ const Body* install_body(CompiledMethod& compiled) {
   body->number = ++locked->installations;
   locked->bodies.push_back(body);
   CodeCacheUsage& usage = locked->usage;
-  usage.peak_used = std::max<size_t>(usage.peak_used, locked->space.used());
+  usage.used = locked->space.used();
   usage.side_tables += body->side_table_bytes();
   usage.profiled += body->is_profiling() ? block_size(size) : 0;
   usage.profiled_bodies += body->is_profiling() ? 1 : 0;
   usage.optimized += body->speculation() != nullptr ? block_size(size) : 0;
+  note_peaks(usage);
   if (body->is_loop_body()) {
     body->next_loop_body = std::exchange(method_state.loop_bodies, body);
     return body;
@@ -250,6 +251,7 @@ CodeCacheUsage code_cache_usage() {
   usage.committed = std::min<size_t>(align_up(locked->space.frontier(), kPageSize), usage.capacity);
   usage.bodies = locked->bodies.size();
   usage.start = bodies_start;
+  usage.fixed_start = reservation;
   return usage;
 }
 

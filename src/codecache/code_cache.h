@@ -15,6 +15,8 @@
 
 namespace hearth {
 
+inline constexpr size_t kFixedCodeCapacity = 512 * kKiB;
+
 bool reserve_code_cache(size_t budget);
 
 const uint8_t* install_fixed_code(const RelocatableCode& code);
@@ -53,7 +55,6 @@ struct CodeCacheUsage {
   size_t capacity = 0;
   // Footprints. A retired body counts until it is freed.
   size_t used = 0;
-  size_t peak_used = 0;
   size_t retired = 0;
   size_t profiled = 0;   // Of cold code that profiles.
   size_t optimized = 0;  // Of installed warm and hot code.
@@ -65,6 +66,7 @@ struct CodeCacheUsage {
   size_t reclaimed_bodies = 0;
   size_t reclaimed_bytes = 0;
   const uint8_t* start = nullptr;
+  const uint8_t* fixed_start = nullptr;
 };
 CodeCacheUsage code_cache_usage();
 

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/options.h"
+#include "observe/code_cache_report.h"
 #include "observe/compilation_log.h"
 #include "observe/compile_times.h"
 #include "observe/tagged_log.h"
@@ -16,8 +17,10 @@ namespace hearth {
 namespace {
 
 // Sinks are never freed: daemon threads may emit events while the process exits.
-std::atomic<CompileTimes*> compile_times;
-std::atomic<CompilationLog*> compilation_log;
+CompileTimes* compile_times;
+CompilationLog* compilation_log;
+VerboseLog* verbose_log;
+constinit Immortal<std::vector<TaggedLog*>> tagged_logs;
 constinit Guarded<TaggedLog*, Rank::kService> standard_output_log;
 
 // Null if the file cannot be created.
@@ -33,7 +36,8 @@ bool start_jit_logs(const JitOptions& jit, uintptr_t heap_end) {
   if (jit.verbose != 0) {
     verbose_file = open_jit_log(jit.vlog);
     if (verbose_file == nullptr) return false;
-    (new VerboseLog(jit, *verbose_file))->start(heap_end);
+    verbose_log = new VerboseLog(jit, *verbose_file);
+    verbose_log->start(heap_end);
   }
   if (jit.trace_il_gen) {
     LogFile* file = jit.log == jit.vlog ? verbose_file : open_jit_log(jit.log);
@@ -56,21 +60,27 @@ bool start_observers(uintptr_t heap_end) {
     auto* log = new TaggedLog(output);
     if (output.name == "stdout") *standard_output_log.lock() = log;
     if (!log->start()) return false;
+    tagged_logs->push_back(log);
   }
   if (options().ci_time) {
     compile_times = new CompileTimes();
-    compile_times.load()->subscribe();
+    compile_times->subscribe();
   }
   if (options().log_compilation) {
     compilation_log = new CompilationLog();
-    if (!compilation_log.load()->start(options().log_file)) return false;
+    if (!compilation_log->start(options().log_file)) return false;
   }
   return start_jit_logs(options().jit, heap_end);
 }
 
 void stop_observers() {
-  if (CompileTimes* times = compile_times.exchange(nullptr)) write_fully(STDOUT_FILENO, times->report());
-  if (CompilationLog* log = compilation_log.exchange(nullptr)) log->finish();
+  static constinit std::atomic<bool> has_stopped = false;
+  if (has_stopped.exchange(true)) return;
+  if (compile_times != nullptr) write_fully(STDOUT_FILENO, compile_times->report());
+  if (options().print_code_cache) write_fully(STDOUT_FILENO, code_cache_report());
+  if (compilation_log != nullptr) compilation_log->finish();
+  if (verbose_log != nullptr) verbose_log->finish();
+  for (TaggedLog* log : *tagged_logs) log->finish();
 }
 
 void set_verbose_class(bool on) {

@@ -8,6 +8,8 @@
 
 #include "base/bits.h"
 #include "base/os.h"
+#include "base/text.h"
+#include "observe/code_cache_report.h"
 #include "observe/method_text.h"
 
 namespace hearth {
@@ -66,8 +68,15 @@ bool TaggedLog::start() {
   bool is_file = output_.name != "stdout" && output_.name != "stderr";
   if (is_file && !file_.open(expanded_path(output_.name), output_.file_count, output_.file_size)) return false;
   if ((output_.topics & LogOutput::kGc) != 0) write("gc", "Using Hearth");
+  if ((output_.topics & LogOutput::kCodeCache) != 0) write("codecache", reservation_text());
   set_topics(output_.topics, true);
   return true;
+}
+
+void TaggedLog::finish() {
+  if ((output_.topics & LogOutput::kCodeCache) == 0) return;
+  const std::string report = code_cache_report();
+  for (const std::string_view line : split(report, '\n')) write("codecache", line);
 }
 
 template <class Event>
@@ -81,6 +90,8 @@ void TaggedLog::set_topics(uint8_t topics, bool on) {
   if ((changed & LogOutput::kGc) != 0) follow<Collected>(on);
   if ((changed & LogOutput::kClassLoad) != 0) follow<ClassLoaded>(on);
   if ((changed & LogOutput::kClassUnload) != 0) follow<ClassUnloaded>(on);
+  if ((changed & LogOutput::kCodeCache) != 0) follow<Swept>(on);
+  if ((changed & LogOutput::kEviction) != 0) follow<Evicted>(on);
 }
 
 void TaggedLog::write(std::string_view tags, std::string_view message) {
@@ -94,6 +105,10 @@ void TaggedLog::on(const Collected& event) {
                           event.cause, event.used_before / kMiB, event.used_after / kMiB, event.capacity / kMiB,
                           static_cast<double>(event.pause_nanos) / 1e6));
 }
+
+void TaggedLog::on(const Swept& event) { write("codecache", sweep_text(event)); }
+
+void TaggedLog::on(const Evicted& event) { write("codecache,evict", eviction_text(event)); }
 
 void TaggedLog::on(const ClassLoaded& event) {
   write("class,load", dotted(event.name) + (event.source.empty() ? "" : " source: " + printable(event.source)));

@@ -10,12 +10,15 @@
 namespace hearth {
 
 // One output of -Xlog, -verbose:gc or -verbose:class, in the layout that tools for HotSpot's logs read.
-class TaggedLog final : Sink<Collected>, Sink<ClassLoaded>, Sink<ClassUnloaded> {
+class TaggedLog final : Sink<Collected>, Sink<ClassLoaded>, Sink<ClassUnloaded>, Sink<Swept>, Sink<Evicted> {
  public:
   explicit TaggedLog(LogOutput output);
 
   // Opens the file and subscribes to its topics. False, with a message on standard error, if it cannot be opened.
   [[nodiscard]] bool start();
+
+  // Writes what is due at exit.
+  void finish();
 
   // One thread at a time.
   void set_topics(uint8_t topics, bool on);
@@ -23,6 +26,8 @@ class TaggedLog final : Sink<Collected>, Sink<ClassLoaded>, Sink<ClassUnloaded> 
   void on(const Collected& event) override;
   void on(const ClassLoaded& event) override;
   void on(const ClassUnloaded& event) override;
+  void on(const Swept& event) override;
+  void on(const Evicted& event) override;
 
  private:
   template <class Event>

@@ -4,7 +4,10 @@
 
 #include "base/bits.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "base/version.h"
+#include "codecache/code_cache.h"
+#include "observe/code_cache_report.h"
 #include "observe/method_text.h"
 #include "observe/x64/processor_names.h"
 
@@ -75,11 +78,35 @@ std::string verbose_log_line(const Compiled& event, Load load, bool with_time) {
 
 void VerboseLog::start(uintptr_t heap_end) {
   file_.write(verbose_log_header(jit_, heap_end));
-  if ((jit_.verbose & JitOptions::kCompileStart) != 0) Sink<CompileStarted>::subscribe();
-  if ((jit_.verbose & JitOptions::kCompileEnd) != 0) {
-    Sink<Compiled>::subscribe();
-    Sink<CompileFailed>::subscribe();
+  if (has(JitOptions::kCompileStart)) Sink<CompileStarted>::subscribe();
+  if (has(JitOptions::kCompileEnd) || has(JitOptions::kCodeCache)) Sink<Compiled>::subscribe();
+  if (has(JitOptions::kCompileEnd)) Sink<CompileFailed>::subscribe();
+  if (has(JitOptions::kDeoptimization)) Sink<Deoptimized>::subscribe();
+  if (has(JitOptions::kCodeCache)) {
+    write_of_code_cache(reservation_text());
+    Sink<Evicted>::subscribe();
+    Sink<Swept>::subscribe();
   }
+}
+
+void VerboseLog::finish() {
+  if (!has(JitOptions::kCodeCache)) return;
+  const std::string report = code_cache_report();
+  for (const std::string_view line : split(report, '\n')) write_of_code_cache(line);
+}
+
+void VerboseLog::write_of_code_cache(std::string_view message) {
+  file_.write(fmt::format("#CODECACHE:  {}\n", message));
+}
+
+void VerboseLog::on(const Evicted& event) { write_of_code_cache(eviction_text(event)); }
+
+void VerboseLog::on(const Swept& event) { write_of_code_cache(sweep_text(event)); }
+
+void VerboseLog::on(const Deoptimized& event) {
+  file_.write(fmt::format("#HK:  t={} Deoptimized {} at {} bci={} line={} code={}: {}\n", uptime_nanos() / 1'000'000,
+                          method_text(event.compiled), method_text(event.method), event.bci, event.line,
+                          event.discards_code ? "discarded" : "kept", event.reason));
 }
 
 void VerboseLog::on(const CompileStarted& event) {
@@ -89,8 +116,14 @@ void VerboseLog::on(const CompileStarted& event) {
 }
 
 void VerboseLog::on(const Compiled& event) {
+  if (has(JitOptions::kCodeCache)) {
+    write_of_code_cache(fmt::format("Installed {} {} bytes={} @ {:016X}", level_text(event.level, event.profiled),
+                                    method_text(event.method), footprint_of(event.code_end - event.code_start),
+                                    event.code_start));
+  }
+  if (!has(JitOptions::kCompileEnd)) return;
   Load load = load_meter_.lock()->read();
-  file_.write(verbose_log_line(event, load, (jit_.verbose & JitOptions::kCompilePerformance) != 0));
+  file_.write(verbose_log_line(event, load, has(JitOptions::kCompilePerformance)));
 }
 
 void VerboseLog::on(const CompileFailed& event) {

@@ -11,18 +11,31 @@
 namespace hearth {
 
 // -Xjit:verbose, in OpenJ9's format.
-class VerboseLog final : Sink<CompileStarted>, Sink<Compiled>, Sink<CompileFailed> {
+class VerboseLog final : Sink<CompileStarted>,
+                         Sink<Compiled>,
+                         Sink<CompileFailed>,
+                         Sink<Deoptimized>,
+                         Sink<Evicted>,
+                         Sink<Swept> {
  public:
   VerboseLog(const JitOptions& jit, LogFile& file) : jit_(jit), file_(file) {}
 
   // Writes the header, and subscribes to the topics asked for.
   void start(uintptr_t heap_end);
+  // Writes what is due at exit.
+  void finish();
 
   void on(const CompileStarted& event) override;
   void on(const Compiled& event) override;
   void on(const CompileFailed& event) override;
+  void on(const Deoptimized& event) override;
+  void on(const Evicted& event) override;
+  void on(const Swept& event) override;
 
  private:
+  bool has(JitOptions::Topic topic) const { return (jit_.verbose & topic) != 0; }
+  void write_of_code_cache(std::string_view message);
+
   const JitOptions& jit_;
   LogFile& file_;
   Guarded<LoadMeter, Rank::kLog> load_meter_;

@@ -26,7 +26,7 @@ jobjectArray get_pools(JNIEnv* env, jobject manager_bean) {
   return in_vm(env, [&](Mutator& m) {
     const std::optional<Manager> manager = manager_of_bean(decode(manager_bean));
     return beans_where<Pool>(m, Known::kMemoryPoolMXBean, kPoolCount,
-                             [&](Pool pool) { return !manager || manages(*manager, pool); });
+                             [&](Pool pool) { return exists(pool) && (!manager || manages(*manager, pool)); });
   });
 }
 
@@ -57,10 +57,14 @@ jobject get_pool_usage(JNIEnv* env, jobject bean) {
 jobject get_memory_usage(JNIEnv* env, jboolean of_heap) {
   return in_vm(env, [&](Mutator& m) {
     if (of_heap != 0) return new_memory_usage(m, heap_usage());
-    const HeapUsage metadata = usage_of(Pool::kMetaspace);
-    const HeapUsage code = usage_of(Pool::kCodeCache);
-    return new_memory_usage(m, {0, metadata.used + code.used, metadata.committed + code.committed,
-                                metadata.max == SIZE_MAX ? SIZE_MAX : metadata.max + code.max});
+    HeapUsage sum{0, 0, 0, SIZE_MAX};  // Side tables have no limit.
+    for (int i = kHeapPoolCount; i < kPoolCount; ++i) {
+      if (!exists(static_cast<Pool>(i))) continue;
+      const HeapUsage usage = usage_of(static_cast<Pool>(i));
+      sum.used += usage.used;
+      sum.committed += usage.committed;
+    }
+    return new_memory_usage(m, sum);
   });
 }
 

@@ -1,7 +1,8 @@
 #include "api/management/memory_beans.h"
 
 #include "base/options.h"
-#include "codecache/code_cache.h"
+#include "base/os.h"
+#include "codecache/accounts.h"
 #include "heap/global_refs.h"
 #include "runtime/class_loading.h"
 #include "runtime/object_arrays.h"
@@ -12,7 +13,7 @@ namespace hearth::management {
 namespace {
 
 // Tools recognize pools by these words.
-constexpr char kPoolNames[kPoolCount][16] = {"Eden Space", "Survivor Space", "Old Gen", "Metaspace", "CodeCache"};
+constexpr char kPoolNames[][24] = {"Eden Space", "Survivor Space", "Old Gen", "Metaspace", "CodeHeap 'non-nmethods'"};
 constexpr char kManagerNames[kManagerCount][24] = {"Hearth Young", "Hearth Full", "Metaspace Manager",
                                                    "CodeCacheManager"};
 
@@ -41,7 +42,26 @@ std::optional<Id> index_of(std::span<const std::atomic<Ref*>> slots, Ref bean) {
   return std::nullopt;
 }
 
+std::optional<CodeAccount> account_of(Pool pool) {
+  return pool >= Pool::kCodeCache ? std::optional(static_cast<CodeAccount>(raw(pool) - raw(Pool::kCodeCache)))
+                                  : std::nullopt;
+}
+
+// As it is now, or with `used` bytes in use.
+HeapUsage code_usage(CodeAccount account, std::optional<size_t> used = std::nullopt) {
+  const CodeCacheUsage cache = code_cache_usage();
+  const size_t bytes = used.value_or(used_by(account, cache));
+  const size_t max = std::max(bytes, size_of(account, cache, options().profiled_segment_size));
+  const size_t committed = account == CodeAccount::kBudget ? cache.committed : align_up(bytes, kPageSize);
+  return {0, bytes, std::clamp(committed, bytes, max), max};
+}
+
 }  // namespace
+
+bool exists(Pool pool) {
+  const bool is_segment = pool == Pool::kNonMethod || pool == Pool::kProfiled || pool == Pool::kNonProfiled;
+  return options().segmented_code_cache ? pool != Pool::kCodeCache : !is_segment;
+}
 
 bool manages(Manager manager, Pool pool) {
   switch (manager) {
@@ -50,7 +70,7 @@ bool manages(Manager manager, Pool pool) {
     case Manager::kMetaspace: return pool == Pool::kMetaspace;
     case Manager::kCodeCache: break;
   }
-  return pool == Pool::kCodeCache;
+  return pool > Pool::kMetaspace;
 }
 
 const char* name_of(Manager manager) { return kManagerNames[raw(manager)]; }
@@ -59,7 +79,8 @@ Result<Ref> bean_of(Mutator& m, Pool pool) {
   static constinit KnownMethod create{Known::kManagementFactoryHelper, "createMemoryPool",
                                       "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;"};
   return bean_in(pool_beans[raw(pool)], [&]() -> Result<Ref> {
-    const Rooted name(m, TRY(new_string(m, kPoolNames[raw(pool)])));
+    const std::optional<CodeAccount> account = account_of(pool);
+    const Rooted name(m, TRY(new_string(m, account ? hearth::name_of(*account) : kPoolNames[raw(pool)])));
     // A threshold of -1 says that the pool takes none: the young pools fill up as a matter of course.
     const int64_t usage_threshold = pool >= Pool::kOld ? 0 : -1;
     const int64_t collection_threshold = is_in_heap(pool) ? 0 : -1;
@@ -88,17 +109,17 @@ std::optional<Manager> manager_of_bean(Ref bean) { return index_of<Manager>(mana
 
 HeapUsage usage_of(Pool pool) {
   if (is_in_heap(pool)) return heap_pool_usages()[raw(pool)];
-  if (pool == Pool::kCodeCache) {
-    const CodeCacheUsage code = code_cache_usage();
-    return {0, code.used, std::clamp(code.committed, code.used, code.capacity), code.capacity};
-  }
+  if (const std::optional<CodeAccount> account = account_of(pool)) return code_usage(*account);
+  if (pool == Pool::kNonMethod) return {0, 0, 0, kFixedCodeCapacity};
   const size_t used = metadata_bytes_used();
   const bool has_limit = options().max_metaspace_size != Options::kNoMaximum;
   return {0, used, used, has_limit ? std::max<size_t>(used, options().max_metaspace_size) : SIZE_MAX};
 }
 
-// The heap's pools are fullest just before a collection, which notes that. The others are sampled when asked about.
+// The heap's pools are fullest just before a collection, which notes that. Metaspace is sampled when asked about.
 HeapUsage peak_usage_of(Pool pool) {
+  if (const std::optional<CodeAccount> account = account_of(pool))
+    return code_usage(*account, peak_of(*account, PeakReader::kBean));
   const HeapUsage now = usage_of(pool);
   auto all = peaks.lock();
   HeapUsage& peak = (*all)[raw(pool)];
@@ -107,7 +128,14 @@ HeapUsage peak_usage_of(Pool pool) {
                                                                                : peak;
 }
 
+HeapUsage take_recent_usage(Pool pool) {
+  const std::optional<CodeAccount> account = account_of(pool);
+  return account ? code_usage(*account, reset_peak(*account, PeakReader::kThreshold)) : usage_of(pool);
+}
+
 void reset_peak_usage(Pool pool) {
+  if (const std::optional<CodeAccount> account = account_of(pool))
+    return static_cast<void>(reset_peak(*account, PeakReader::kBean));
   const HeapUsage now = usage_of(pool);
   auto all = peaks.lock();
   (*all)[raw(pool)] = now;
@@ -125,9 +153,12 @@ Result<Ref> new_memory_usage(Mutator& m, const HeapUsage& usage) {
 }
 
 Result<Ref> new_memory_usages(Mutator& m, const PoolUsages& heap_pools) {
-  return new_object_array(m, Known::kMemoryUsage, kPoolCount, [&](size_t i) {
-    return new_memory_usage(m, i < heap_pools.size() ? heap_pools[i] : usage_of(static_cast<Pool>(i)));
-  });
+  std::vector<HeapUsage> usages(heap_pools.begin(), heap_pools.end());
+  for (int i = kHeapPoolCount; i < kPoolCount; ++i) {
+    if (exists(static_cast<Pool>(i))) usages.push_back(usage_of(static_cast<Pool>(i)));
+  }
+  return new_object_array(m, Known::kMemoryUsage, usages.size(),
+                          [&](size_t i) { return new_memory_usage(m, usages[i]); });
 }
 
 }  // namespace hearth::management

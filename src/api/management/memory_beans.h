@@ -11,9 +11,22 @@
 
 namespace hearth::management {
 
-enum class Pool : uint8_t { kEden, kSurvivor, kOld, kMetaspace, kCodeCache };  // The first three as in HeapPool.
+// The first three as in HeapPool, the last five as in CodeAccount. The pools whose names start with "Code" add up to
+// what the budget holds, so the non-method segment is empty, and the fixed code has a pool of its own.
+enum class Pool : uint8_t {
+  kEden,
+  kSurvivor,
+  kOld,
+  kMetaspace,
+  kNonMethod,
+  kCodeCache,
+  kProfiled,
+  kNonProfiled,
+  kFixedCode,
+  kSideTables
+};
 enum class Manager : uint8_t { kYoung, kFull, kMetaspace, kCodeCache };
-inline constexpr int kPoolCount = 5;
+inline constexpr int kPoolCount = raw(Pool::kSideTables) + 1;
 inline constexpr int kManagerCount = 4;
 
 inline bool is_in_heap(Pool pool) { return raw(pool) < kHeapPoolCount; }
@@ -21,6 +34,8 @@ inline bool is_collector(Manager manager) { return manager <= Manager::kFull; }
 inline const CollectorRecord& record_of(Manager collector) {
   return collector == Manager::kYoung ? heap_statistics.young : heap_statistics.full;
 }
+// The code cache is either one pool or three.
+bool exists(Pool pool);
 bool manages(Manager manager, Pool pool);
 const char* name_of(Manager manager);
 
@@ -32,11 +47,13 @@ std::optional<Manager> manager_of_bean(Ref bean);
 HeapUsage usage_of(Pool pool);
 HeapUsage peak_usage_of(Pool pool);
 void reset_peak_usage(Pool pool);
+// For usage thresholds: of a code pool, its highest usage since the last call; of another, its usage.
+HeapUsage take_recent_usage(Pool pool);
 // The latest collection that reclaimed a heap pool; its count is 0 if there has been none.
 const CollectorRecord& latest_collection_of(Pool pool);
 
 Result<Ref> new_memory_usage(Mutator& m, const HeapUsage& usage);
-// One for each pool. A collection records only the heap's; the others are as they are now.
+// One for each pool that exists. A collection records only the heap's; the others are as they are now.
 Result<Ref> new_memory_usages(Mutator& m, const PoolUsages& heap_pools);
 
 }  // namespace hearth::management

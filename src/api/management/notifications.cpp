@@ -119,7 +119,7 @@ void deliver_forever(Mutator& m) {
     }
     bool polls = false;
     for (int i = 0; i < kPoolCount; ++i) {
-      go_on(compare(m, now.usage[i], usage_of(static_cast<Pool>(i)), false, usage_is_on[i]));
+      go_on(compare(m, now.usage[i], take_recent_usage(static_cast<Pool>(i)), false, usage_is_on[i]));
       polls |= now.usage[i].high != 0;
     }
     const Blocked blocked(m);
@@ -158,6 +158,7 @@ jlong set_threshold(JNIEnv* env, jobject bean, Threshold threshold, jlong bytes)
   return in_vm(env, [&](Mutator& m) -> Result<jlong> {
     const std::optional<Pool> pool = pool_of_bean(decode(bean));
     if (!pool || bytes < 0) return raise(m, Known::kIllegalArgumentException, "Invalid threshold value {}", bytes);
+    take_recent_usage(*pool);  // What came before does not count against the new threshold.
     size_t previous = 0;
     {
       auto state = requests->lock();
