@@ -4,6 +4,7 @@
 
 #include "base/events.h"
 #include "base/os.h"
+#include "codecache/call_sites.h"
 #include "codecache/code_cache.h"
 #include "model/class.h"
 #include "thread/baseline_slots.h"
@@ -61,6 +62,7 @@ void sweep_code_cache() {
     }
   });
   free_retired_bodies(*orphans);
+  forget_compiled_sites();
   std::erase_if(*orphans, [&](const OwnedSafepointTable& table) { return !in_use.contains(table.get()); });
   const int64_t nanos = count_time_since(start_nanos, &SweeperStatistics::sweeps);
   if (!event_enabled<Swept>()) return;
@@ -83,6 +85,7 @@ void compact_code_cache() {
     }
   });
   compact_bodies();
+  forget_compiled_sites();
   for (const Return& each : returns) *each.address = each.body->code() + each.offset;
   count_time_since(start_nanos, &SweeperStatistics::compactions);
 }

@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "baseline/interpreter.h"
+#include "codecache/call_sites.h"
 #include "codecache/code_cache.h"
 #include "codecache/sweeper.h"
 #include "heap/heap.h"
@@ -45,14 +46,6 @@ class CodeUnloader final : public HeapClient {
   }
 };
 constinit CodeUnloader code_unloader;
-
-CompiledSite compiled_site(const uint8_t* return_address) {
-  const Body& body = *find_body(return_address);
-  if (body.speculation() == nullptr) return {nullptr, body.site_returning_to(return_address).bci};
-  const std::optional<Safepoint> safepoint = body.safepoint_returning_to(return_address);
-  HEARTH_CHECK(safepoint.has_value());
-  return {&safepoint->table(), safepoint->offset()};
-}
 
 }  // namespace
 
