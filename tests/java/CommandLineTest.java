@@ -2,9 +2,7 @@
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What a user sees for options, good and bad: each case starts another VM. */
@@ -18,18 +16,7 @@ public class CommandLineTest {
     }
 
     static String run(int status, String flags, String... patterns) throws Exception {
-        List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
-        command.addAll(List.of(flags.split(" ")));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Job.class.getName()));
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        String output = new String(process.getInputStream().readAllBytes());
-        Expect.that(process.waitFor() == status, flags + ": exit status " + process.exitValue() + "\n" + output);
-        for (String pattern : patterns) expectLine(output, pattern);
-        return output;
-    }
-
-    static void expectLine(String text, String pattern) {
-        Expect.that(Pattern.compile("(?m)^" + pattern + "$").matcher(text).find(), "no " + pattern + " in\n" + text);
+        return Launch.java(status, flags, Job.class, patterns);
     }
 
     static String onlyFile(String prefix) throws IOException {
@@ -55,7 +42,7 @@ public class CommandLineTest {
         run(0, "-verbose:gc", "\\[[\\d.]+s\\]\\[info\\]\\[gc\\] " + collection);
         Expect.that(!run(0, "-verbose:gc -XX:+DisableExplicitGC").contains("Pause"), "System.gc() was not disabled");
         run(0, "-Xlog:gc:file=gc-%p.log:none");
-        expectLine(onlyFile("gc-"), collection);
+        Launch.expectLine(onlyFile("gc-"), collection);
         run(0, "-verbose:class", ".*\\] java.lang.Object source: jrt:/java.base");
 
         run(0, "-Xcomp -XX:+CITime", "cold +[1-9]\\d* +[1-9]\\d* +[1-9]\\d* +[\\d.]+ +[1-9]\\d*");
