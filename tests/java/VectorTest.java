@@ -600,6 +600,12 @@ public class VectorTest {
             return n;
         }
 
+        static long charsOfWideString(Data d, int from, int to) {
+            int n = d.k;
+            for (int i = from; i < to; i++) n += d.utf16.charAt(i);
+            return n;
+        }
+
         static long down(Data d, int from, int to) {
             for (int i = to - 1; i >= from; i--) d.i0[i] = d.i1[i + d.gap] + i;
             return -1;
@@ -717,6 +723,7 @@ public class VectorTest {
     static List<String> runJob(String... flags) throws Exception {
         List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
         command.addAll(List.of(flags));
+        command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyOptimizer"));
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), Job.class.getName()));
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes());
@@ -739,7 +746,7 @@ public class VectorTest {
         // The state of the poll that follows a VectorLoop names the method.
         for (int at = trace.indexOf("= vloop"); at >= 0; at = trace.indexOf("= vloop", at + 1)) {
             int name = trace.indexOf("$Vectors.", at) + "$Vectors.".length();
-            scalar.remove(trace.substring(name, trace.indexOf('@', name)));
+            scalar.remove(trace.substring(name, trace.indexOf('(', name)));
         }
         if (!Files.readString(Path.of("/proc/cpuinfo")).contains(" avx2 ")) {
             scalar.removeAll(List.of("shiftBy", "shiftLongsBy", "sumBesideLongs"));

@@ -1,8 +1,9 @@
-// BigInteger's inner loops.
+// BigInteger's inner loops, and Math's elementary functions.
 #include "api/natives/array_ranges.h"
 #include "api/natives/native_table.h"
 #include "runtime/allocation.h"
 #include "runtime/kernels/big_integer.h"
+#include "runtime/kernels/math.h"
 
 namespace hearth {
 namespace {
@@ -43,9 +44,23 @@ Result<uint32_t> multiply_add(Mutator& m, Ref sum, Ref x, int32_t offset, int32_
   return kernels::multiply_add(to.data(), TRY(digits(m, x, length)), factor);
 }
 
+template <double (*kFunction)(double)>
+double elementary(Mutator& /*m*/, double x) {
+  return kFunction(x);
+}
+
+double power(Mutator& /*m*/, double base, double exponent) { return kernels::power(base, exponent); }
+
+constexpr std::string_view kMath = "java/lang/Math";
 constexpr std::string_view kBigInteger = "java/math/BigInteger";
 
 constexpr std::array kNatives = {
+    native<elementary<kernels::sine>>(kMath, "sin", "(D)D"),
+    native<elementary<kernels::cosine>>(kMath, "cos", "(D)D"),
+    native<elementary<kernels::tangent>>(kMath, "tan", "(D)D"),
+    native<elementary<kernels::logarithm>>(kMath, "log", "(D)D"),
+    native<elementary<kernels::exponential>>(kMath, "exp", "(D)D"),
+    native<power>(kMath, "pow", "(DD)D"),
     native<multiply>(kBigInteger, "implMultiplyToLen", "([II[II[I)[I"),
     native<square>(kBigInteger, "implSquareToLen", "([II[II)[I"),
     native<montgomery_multiply>(kBigInteger, "implMontgomeryMultiply", "([I[I[IIJ[I)[I"),

@@ -18,9 +18,11 @@ class TableBinder final : public NativeBinder {
     const uint64_t name_key = native_key(method.name(), native_key(".", native_key(holder)));
     const uint64_t exact_key = native_key(method.descriptor(), name_key);
     const uint64_t loose_key = method.is_native() ? name_key : exact_key;
-    for (const NativeTable table : {object_natives(), class_natives(), system_natives(), unsafe_natives(),
-                                    unsafe_access_natives(), method_handle_natives(), optional_module_natives(),
-                                    string_intrinsics(), array_intrinsics(), arithmetic_intrinsics()}) {
+    for (const NativeTable table :
+         {object_natives(), class_natives(), system_natives(), unsafe_natives(), unsafe_access_natives(),
+          method_handle_natives(), optional_module_natives(), string_intrinsics(), array_intrinsics(),
+          arithmetic_intrinsics(), checksum_intrinsics(), cipher_intrinsics(), digest_intrinsics(),
+          base64_intrinsics()}) {
       for (const NativeEntry& entry : table) {
         if (entry.key == exact_key || entry.key == loose_key) return entry.function;
       }

@@ -43,5 +43,10 @@ NativeTable optional_module_natives();
 NativeTable string_intrinsics();
 NativeTable array_intrinsics();
 NativeTable arithmetic_intrinsics();
+// These are empty, or shorter, if the processor lacks the instructions.
+NativeTable checksum_intrinsics();
+NativeTable cipher_intrinsics();
+NativeTable digest_intrinsics();
+NativeTable base64_intrinsics();
 
 }  // namespace hearth

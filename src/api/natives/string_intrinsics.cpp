@@ -25,41 +25,26 @@ bool equals(Mutator& /*m*/, Ref one, Ref other) {
 
 template <class One, class Other>
 int32_t compare(Mutator& /*m*/, Ref one, Ref other) {
-  const std::span<const One> a = characters<One>(one);
-  const std::span<const Other> b = characters<Other>(other);
-  const size_t common = std::min(a.size(), b.size());
-  size_t i = 0;
-  if constexpr (std::is_same_v<One, Other>) {
-    i = kernels::mismatch(a.data(), b.data(), common * sizeof(One)) / sizeof(One);
-  } else {
-    while (i < common && a[i] == b[i]) ++i;
-  }
-  return i < common ? a[i] - b[i] : static_cast<int32_t>(a.size() - b.size());
-}
-
-int32_t index_or_absent(size_t found, size_t searched, int32_t start) {
-  return found == searched ? -1 : start + static_cast<int32_t>(found);
+  return kernels::compare(characters<One>(one), characters<Other>(other));
 }
 
 template <class Char>
 Result<int32_t> index_of_char(Mutator& m, Ref value, int32_t character, int32_t start, int32_t end) {
   const std::span<Char> text = TRY(checked_range<Char>(m, value, start, int64_t{end} - start));
   const auto wanted = static_cast<Char>(character);
-  return index_or_absent(kernels::find<Char, Char>(text, {&wanted, 1}), text.size(), start);
+  return kernels::index_of<Char, Char>(text, {&wanted, 1}, start);
 }
 
 template <class Char, class NeedleChar>
 Result<int32_t> index_of_from(Mutator& m, Ref value, int32_t end, Ref needle, int32_t needle_length, int32_t start) {
   const std::span<Char> text = TRY(checked_range<Char>(m, value, start, int64_t{end} - start));
   const std::span<NeedleChar> wanted = TRY(checked_range<NeedleChar>(m, needle, 0, needle_length));
-  return wanted.empty() ? start : index_or_absent(kernels::find<Char, NeedleChar>(text, wanted), text.size(), start);
+  return kernels::index_of<Char, NeedleChar>(text, wanted, start);
 }
 
 template <class Char, class NeedleChar>
 int32_t index_of(Mutator& /*m*/, Ref value, Ref needle) {
-  const std::span<const Char> text = characters<Char>(value);
-  if (needle.length() == 0) return 0;
-  return index_or_absent(kernels::find(text, characters<NeedleChar>(needle)), text.size(), 0);
+  return kernels::index_of(characters<Char>(value), characters<NeedleChar>(needle), 0);
 }
 
 Result<void> inflate(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start, int32_t count) {

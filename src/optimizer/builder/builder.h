@@ -89,6 +89,8 @@ class Builder {
   Node* new_instance(const Class& cls);
   Node* new_array(const Class& array_class, Node* length);
   void fence(FenceKind kind);
+  // Builds each value on a path of its own: the first where the test holds.
+  Node* choose(Test test, float probability, FunctionRef<Node*()> chosen, FunctionRef<Node*()> otherwise);
 
  private:
   // builder.cpp: frames and states.

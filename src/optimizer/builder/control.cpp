@@ -202,6 +202,23 @@ std::pair<Block*, Block*> Builder::split(const Test& test, float probability) {
   return {block->successors[0], block->successors[1]};
 }
 
+Node* Builder::choose(Test test, float probability, FunctionRef<Node*()> chosen, FunctionRef<Node*()> otherwise) {
+  if (const std::optional<bool> decided = reducer_.decide(test)) return *decided ? chosen() : otherwise();
+  prepare_for_escape();
+  Node* before = checkpoint_;
+  const auto build_path = [&](Block* block, FunctionRef<Node*()> build_value) {
+    resume({block, before, {}, {}});
+    Node* value = build_value();
+    prepare_for_escape();
+    return leave_block({&value, 1});
+  };
+  const auto [holds, fails] = split(test, probability);
+  const Edge paths[] = {build_path(holds, chosen), build_path(fails, otherwise)};
+  const Edge merged = merge(paths);
+  resume(merged);
+  return merged.values[0];
+}
+
 // Leaves the path that falls through as the current one.
 void Builder::branch(Test test) {
   const Scope& scope = *scope_;

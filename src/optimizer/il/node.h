@@ -164,6 +164,7 @@ struct Node {
   int64_t integer() const { return type == Type::kI64 ? value : static_cast<int32_t>(value); }
   const Class& subject_class() const { return *static_cast<const Class*>(subject); }
   LocationSet written() const {
+    if (op == Op::kCallKernel) return static_cast<LocationSet>(value);
     if (has(kWritesEverything) || is(kVolatile)) return kAllLocations;
     return has(kWritesLocation) ? (LocationSet{1} << location) & kAllLocations : 0;
   }

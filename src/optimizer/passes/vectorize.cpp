@@ -1,7 +1,7 @@
 // Puts vector code before a loop, which stays as it is and does what remains:
 //
 //   measure:  count = the iterations that are sure to stay in range; if too few, go to the loop
-//   launch:   VectorLoop; unless it did a whole strip, go to the loop
+//   launch:   VectorLoop; unless it did most of a strip, go to the loop
 //   again:    poll; go to measure
 
 #include <algorithm>
@@ -90,7 +90,8 @@ void carry_out(Graph& graph, const Loop& loop, const VectorPlan& plan) {
   Graph::link(preheader, plan.measure);
   branch(graph, plan.measure, {Condition::kGreaterOrEqual, plan.count, graph.long_constant(plan.program->least_lanes)},
          plan.launch, too_short);
-  branch(graph, plan.launch, {Condition::kEqual, plan.done, graph.int_constant(kVectorStripLength)}, again, finished);
+  branch(graph, plan.launch, {Condition::kGreater, plan.done, graph.int_constant(kVectorStripLength / 2)}, again,
+         finished);
   Graph::append(again, make_poll(graph, loop, plan));
   graph.end_with_goto(again, plan.measure);
   graph.end_with_goto(finished, rest);

@@ -25,6 +25,7 @@ constexpr Reg64 kLimit = rax;
 constexpr int kCellSize = 32;
 constexpr int kMaxLengthToUnrollFourTimes = 12;
 constexpr int kMaxLengthToUnroll = 32;
+constexpr int kLeastVectorsToAlign = 16;
 constexpr int kNowhere = -1;
 
 uint64_t power(uint64_t base, int exponent) {
@@ -48,6 +49,7 @@ class LoopEmitter {
     assign_registers();
     if (cell_count_ != 0) a_.sub(rsp, cell_count_ * kCellSize);
     read_inputs();
+    if (const VectorInstruction* access = access_to_align()) align(*access);
     if (copies_ > 1) emit_unrolled_stage();
     int lanes = program_.lanes;
     for (; lanes >= program_.least_lanes; lanes /= 2) {
@@ -70,6 +72,7 @@ class LoopEmitter {
     int left = kNowhere;
     int right = kNowhere;
     uint64_t factor = 1;
+    bool is_partial = false;  // It has fewer lanes than the accumulators.
   };
 
   int reduction_count() const { return static_cast<int>(program_.reductions.size()); }
@@ -157,6 +160,57 @@ class LoopEmitter {
   void repeat(Label top) {
     a_.cmp(kPosition, kLimit);
     a_.jump(has_room(), top);
+  }
+
+  // An access that straddles two cache lines costs two, which matters where the body does little else.
+  const VectorInstruction* access_to_align() const {
+    const int size = v_.vector_size() / program_.lanes;
+    const auto is_plain = [&](const VectorReduction& each) { return each.multiplier == 1 && each.size == size; };
+    if (v_.vector_size() < 32 || copies_ < 4 || program_.direction < 0 || program_.exits ||
+        !std::ranges::all_of(program_.reductions, is_plain)) {
+      return nullptr;
+    }
+    const VectorInstruction* best = nullptr;
+    for (const VectorInstruction& each : code_) {
+      if (each.op < VectorOp::kLoad || each.op > VectorOp::kStoreIf || !each.is_needed()) continue;
+      if (each.size != size) return nullptr;
+      if (best == nullptr || (best->op == VectorOp::kLoad && each.op != VectorOp::kLoad)) best = &each;
+    }
+    return best;
+  }
+
+  // By steps of 8 and 16 bytes, which does for a loop from the start of an array.
+  void align(const VectorInstruction& access) {
+    const Label done = a_.new_label();
+    test_room_for(kLeastVectorsToAlign * program_.lanes);
+    a_.jump(negate(has_room()), done);
+    for (const int bytes : {8, 16}) {
+      const Label next = a_.new_label();
+      const Instance step{.lanes = bytes / access.size, .is_partial = true};
+      a_.lea(r11d, ptr[address_of(access, step)]);
+      a_.test(r11b, bytes);
+      a_.jump(When::kEqual, next);
+      run(program_.body, step, 1);
+      advance(step.lanes);
+      a_.bind(next);
+    }
+    a_.bind(done);
+  }
+
+  // Makes the first 8 or 16 bytes of a reduction's operand a whole vector with the same effect.
+  void complete(int reg, int from, int bytes, bool is_idempotent) {
+    const Xbyak::Ymm whole(reg);
+    if (!is_idempotent) return bytes == 8 ? a_.vmovq(Xmm(reg), Xmm(from)) : a_.vmovaps(Xmm(reg), Xmm(from));
+    bytes == 8 ? a_.vpbroadcastq(whole, Xmm(from)) : a_.vinserti128(whole, Xbyak::Ymm(from), Xmm(from), 1);
+  }
+
+  void accumulate(const VectorInstruction& each, const Instance& at, int sets) {
+    const int target = accumulator(each.number, sets == 1 ? sets_ - 1 : at.copy % sets);
+    if (!at.is_partial) return combine(each.number, at.lanes, target, registers_[each.a], sets * at.lanes);
+    const int operand = take();
+    complete(operand, registers_[each.a], at.lanes * each.size, program_.reductions[each.number].is_idempotent);
+    combine(each.number, program_.lanes, target, operand, 0);
+    give_back(operand);
   }
 
   void emit_unrolled_stage() {
@@ -268,8 +322,7 @@ class LoopEmitter {
         if (code_[input].op != VectorOp::kRight && !is_folded(input, at.lanes)) dying |= 1U << registers_[input];
       }
       if (each.op == VectorOp::kAccumulate) {
-        combine(each.number, at.lanes, accumulator(each.number, sets == 1 ? sets_ - 1 : at.copy % sets),
-                registers_[each.a], sets * at.lanes);
+        accumulate(each, at, sets);
       } else if (each.has_effect()) {
         emit_effect(each, at);
       } else {

@@ -1,19 +1,15 @@
 // In SSE2, which every x86-64 has. A last partial block is handled by overlapping it with the one before.
 #include "runtime/kernels/text.h"
 
-#include <emmintrin.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "runtime/kernels/x64/blocks.h"
+
 namespace hearth::kernels {
 namespace {
 
-constexpr size_t kBlock = sizeof(__m128i);
-
-__m128i load_block(const void* at) { return _mm_loadu_si128(static_cast<const __m128i*>(at)); }
-void store_block(void* at, __m128i block) { _mm_storeu_si128(static_cast<__m128i*>(at), block); }
 uint32_t sign_bits(__m128i block) { return static_cast<uint32_t>(_mm_movemask_epi8(block)); }
 
 // For one to two words' worth of bytes.

@@ -1,0 +1,21 @@
+// Kernels (see copy.h) for java.lang.Math, which every tier uses. The C library's functions are within the one ulp that
+// Java allows.
+#pragma once
+
+#include <cmath>
+
+namespace hearth::kernels {
+
+inline double sine(double x) { return std::sin(x); }
+inline double cosine(double x) { return std::cos(x); }
+inline double tangent(double x) { return std::tan(x); }
+inline double logarithm(double x) { return std::log(x); }
+inline double exponential(double x) { return std::exp(x); }
+
+inline double power(double base, double exponent) {
+  if (exponent == 2) return base * base;  // As optimized code has it.
+  // C has 1 for these.
+  return std::abs(base) == 1 && !std::isfinite(exponent) ? NAN : std::pow(base, exponent);
+}
+
+}  // namespace hearth::kernels
