@@ -32,7 +32,8 @@ std::string with_slashes(std::string_view class_name) {
 }
 
 std::vector<std::string_view> words_of(std::string& text) {
-  std::ranges::replace_if(text, [](char c) { return c == ',' || c == '\t' || c == '\r'; }, ' ');
+  std::ranges::replace_if(
+      text, [](char c) { return c == ',' || c == '\t' || c == '\r'; }, ' ');
   return split(text, ' ');
 }
 

@@ -90,6 +90,8 @@ class DirectiveParser {
 
 }  // namespace
 
-std::optional<std::string> parse_directives(std::string_view text, std::vector<Directive>& directives) { return DirectiveParser(text).parse(directives); }
+std::optional<std::string> parse_directives(std::string_view text, std::vector<Directive>& directives) {
+  return DirectiveParser(text).parse(directives);
+}
 
 }  // namespace hearth

@@ -17,7 +17,8 @@ void SafepointTableDeleter::operator()(SafepointTable* table) const {
 Body::Body(Description description, const RelocatableCode& source, uint8_t* code)
     : description_(std::move(description)), code_(code), size_(static_cast<uint32_t>(source.bytes.size())) {
   uint32_t previous = 0;
-  stub_displacements_.reserve(std::ranges::count(source.relocations, Symbol::Kind::kStub, [](const Relocation& each) { return each.symbol.kind; }));
+  stub_displacements_.reserve(std::ranges::count(source.relocations, Symbol::Kind::kStub,
+                                                 [](const Relocation& each) { return each.symbol.kind; }));
   for (const Relocation& relocation : source.relocations) {
     if (relocation.symbol.kind != Symbol::Kind::kStub) continue;
     const uint32_t gap = relocation.offset - previous;
@@ -44,7 +45,8 @@ void Body::move_to(uint8_t* code) {
 size_t Body::side_table_bytes() const {
   size_t optimized = 0;
   if (const Speculation* tables = speculation()) {
-    optimized = sizeof(Speculation) + tables->safepoints->size_in_bytes() + tables->assumptions.capacity() * sizeof(Assumption) +
+    optimized = sizeof(Speculation) + tables->safepoints->size_in_bytes() +
+                tables->assumptions.capacity() * sizeof(Assumption) +
                 tables->inlined.capacity() * sizeof(LowPtr<Method>);
   }
   return optimized + sizeof(Body) + stub_displacements_.capacity() + description_.sites.capacity() * sizeof(CodeSite) +

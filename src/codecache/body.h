@@ -76,7 +76,9 @@ class Body {
   }
   // Null if there is no entry at `bci`.
   const uint8_t* entry_at(uint32_t bci) const;
-  std::optional<uint32_t> first_entry_bci() const { return description_.entries.empty() ? std::nullopt : std::optional<uint32_t>(description_.entries[0].bci); }
+  std::optional<uint32_t> first_entry_bci() const {
+    return description_.entries.empty() ? std::nullopt : std::optional<uint32_t>(description_.entries[0].bci);
+  }
 
   // The code cache's, under its lock.
   uint32_t number = 0;  // In the order of installation.

@@ -29,7 +29,8 @@ CompiledSite compiled_site(const uint8_t* return_address) {
     entry = uint64_t{find_position(body, return_address)} << 32 | key;
     slot.store(entry, std::memory_order_relaxed);
   }
-  return {body.speculation() != nullptr ? body.speculation()->safepoints.get() : nullptr, static_cast<uint32_t>(entry >> 32)};
+  return {body.speculation() != nullptr ? body.speculation()->safepoints.get() : nullptr,
+          static_cast<uint32_t>(entry >> 32)};
 }
 
 void forget_compiled_sites() {

@@ -50,13 +50,17 @@ void mark_start(Body* body) {
   start_bits[granule_of(body->code()) / 64] |= uint64_t{1} << (granule_of(body->code()) % 64);
 }
 
-void unmark_start(const Body& body) { start_bits[granule_of(body.code()) / 64] &= ~(uint64_t{1} << (granule_of(body.code()) % 64)); }
+void unmark_start(const Body& body) {
+  start_bits[granule_of(body.code()) / 64] &= ~(uint64_t{1} << (granule_of(body.code()) % 64));
+}
 
 // Of the pages that `freed` touches, those that lie wholly in `free`.
 void release_pages(FreeSpace::Range freed, FreeSpace::Range free) {
   const uintptr_t origin = address_of(bodies_start) - kBlockHeader;
-  const uintptr_t first = std::max(align_up(origin + free.start, kPageSize), align_down(origin + freed.start, kPageSize));
-  const uintptr_t last = std::min(align_down(origin + free.start + free.size, kPageSize), align_up(origin + freed.start + freed.size, kPageSize));
+  const uintptr_t first =
+      std::max(align_up(origin + free.start, kPageSize), align_down(origin + freed.start, kPageSize));
+  const uintptr_t last = std::min(align_down(origin + free.start + free.size, kPageSize),
+                                  align_up(origin + freed.start + freed.size, kPageSize));
   if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
 }
 

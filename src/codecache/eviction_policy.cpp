@@ -20,7 +20,8 @@ float worth_per_byte(const Tenant& tenant) {
 }  // namespace
 
 bool is_worth_room(const Tenant& newcomer, float price) {
-  const float cost = static_cast<float>(newcomer.size) * (newcomer.is_optimized ? kOptimizedNanosPerByte : kColdNanosPerByte);
+  const float cost =
+      static_cast<float>(newcomer.size) * (newcomer.is_optimized ? kOptimizedNanosPerByte : kColdNanosPerByte);
   return newcomer.benefit >= cost && worth_per_byte(newcomer) >= kAdmissionMargin * price;
 }
 

@@ -16,7 +16,7 @@ struct Symbol {
     kPoolEntry,
     kDynamicSite,
     kProfileCell,
-    kMirror,  // As a reference.
+    kMirror,          // As a reference.
     kObjectConstant,  // The address of its root.
     kStaticField,
     kCardTable,

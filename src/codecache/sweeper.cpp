@@ -67,7 +67,11 @@ void sweep_code_cache() {
   const int64_t nanos = count_time_since(start_nanos, &SweeperStatistics::sweeps);
   if (!event_enabled<Swept>()) return;
   const CodeCacheUsage after = code_cache_usage();
-  emit(Swept{.bodies = before.bodies - after.bodies, .bytes = before.used - after.used, .used = after.used, .capacity = after.capacity, .nanos = nanos});
+  emit(Swept{.bodies = before.bodies - after.bodies,
+             .bytes = before.used - after.used,
+             .used = after.used,
+             .capacity = after.capacity,
+             .nanos = nanos});
 }
 
 void compact_code_cache() {

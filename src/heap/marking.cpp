@@ -50,8 +50,7 @@ class alignas(64) Marker final : public Tracer {
   void scan_roots(size_t claim) {
     const auto visit = [this](Ref* root) { push_root(root); };
     if (claim != 0) {
-      return visit_thread_roots(*shared_->threads[claim - 1], visit,
-                                [this](LoaderData& loader) { keep(loader); });
+      return visit_thread_roots(*shared_->threads[claim - 1], visit, [this](LoaderData& loader) { keep(loader); });
     }
     push_root(pending_list_root());
     visit_global_roots(visit);

@@ -51,7 +51,7 @@ class LoaderData {
   Handle loader_object() { return Handle(&defining().object); }
 
   Ref object;                                  // The ClassLoader, as one of the roots; null for the boot loader.
-  std::vector<Ref*> spare_roots;  // Null ones among its roots, for reuse. Under `mutex`.
+  std::vector<Ref*> spare_roots;               // Null ones among its roots, for reuse. Under `mutex`.
   LoaderTables* tables = nullptr;              // Owned by the runtime.
   std::atomic<bool> marked = false;            // Owned by the collector.
   std::atomic<uint32_t> defining_classes = 0;  // While positive it is live, and one of its classes may lack a mirror.

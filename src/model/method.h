@@ -31,15 +31,15 @@ struct Argument {
 // What the tiers and the APIs attach to a method once it matters. Zero until set.
 struct MethodState {
   Body* body;                // The installed body, if any. Guarded by the code cache's lock.
-  Body* loop_bodies;  // Those that are entered in mid-loop; a list. Guarded likewise.
+  Body* loop_bodies;         // Those that are entered in mid-loop; a list. Guarded likewise.
   Profile* profile;          // Outlives every body.
   SlotMaps* slot_maps;       // Owned; freed with the loader.
   const void* vm_native;     // A VmNative (runtime/native_methods.h) that implements or replaces the method.
   const void* jni_function;  // The bound JNI implementation.
   uint32_t compilations;
   uint32_t tiering_flags;
-  uint32_t heat;  // Recent samples and counter overflows, which order the compile queue.
-  Fading benefit;  // In nanoseconds; see codecache/eviction_policy.h.
+  uint32_t heat;          // Recent samples and counter overflows, which order the compile queue.
+  Fading benefit;         // In nanoseconds; see codecache/eviction_policy.h.
   uint32_t evicted_size;  // Of its last body, if that was evicted.
   // While its calls are being counted, its entry is a stub that runs this down and goes on to `watched_code`.
   int32_t watched_calls_left;

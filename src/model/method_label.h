@@ -7,7 +7,8 @@
 namespace hearth {
 
 inline MethodLabel label_of(const Method& method) {
-  return {.class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
+  return {
+      .class_name = method.holder->name, .name = method.name(), .descriptor = method.descriptor(), .address = &method};
 }
 
 }  // namespace hearth

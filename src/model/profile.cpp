@@ -22,7 +22,8 @@ uint32_t cells_needed(const Method& method, Instruction at) {
   const Bytecode op = at.opcode();
   if (has_flag(op, kSwitches)) return at.switch_count() + 1;
   if (has_flag(op, kBranches)) return has_flag(op, kNoFallThrough) ? 0 : sizeof(BranchProfile) / sizeof(uint32_t);
-  return ((Profile::has_type_profile(op) ? 1 : 0) + (Profile::profiles_result(method, at) ? 1 : 0)) * kCellsPerTypeProfile;
+  return ((Profile::has_type_profile(op) ? 1 : 0) + (Profile::profiles_result(method, at) ? 1 : 0)) *
+         kCellsPerTypeProfile;
 }
 
 Profile* make_profile(const Method& method) {
@@ -36,7 +37,8 @@ Profile* make_profile(const Method& method) {
     cell_count += cells;
   }
   LoaderData& loader = *method.holder->loader;
-  auto* profile = static_cast<Profile*>(loader.allocate(sizeof(Profile) + sites.size() * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
+  auto* profile = static_cast<Profile*>(
+      loader.allocate(sizeof(Profile) + sites.size() * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
   profile->sites = {reinterpret_cast<Profile::Site*>(profile + 1), sites.size()};
   profile->cells = reinterpret_cast<uint32_t*>(profile->sites.data() + sites.size());
   profile->cell_count = cell_count;

@@ -51,7 +51,9 @@ struct Profile {
   uint32_t* cells_at(uint32_t bci) const;
   BranchProfile& branch_at(uint32_t bci) const { return *reinterpret_cast<BranchProfile*>(cells_at(bci)); }
   TypeProfile& types_at(uint32_t bci) const { return *reinterpret_cast<TypeProfile*>(cells_at(bci)); }
-  TypeProfile& result_types_at(Instruction call) const { return (&types_at(call.bci()))[has_type_profile(call.opcode()) ? 1 : 0]; }
+  TypeProfile& result_types_at(Instruction call) const {
+    return (&types_at(call.bci()))[has_type_profile(call.opcode()) ? 1 : 0];
+  }
   // Moves the counts of classes that are being unloaded to `other_count`.
   void forget_classes(const Method& method, FunctionRef<bool(const Class&)> is_dead) const;
 

@@ -20,7 +20,7 @@ namespace hearth {
   TRAP(Intrinsic, "an unusual call of an intrinsic") \
   TRAP(LoopHoisting, "a check that was moved out of a loop") \
   TRAP(LoopRange, "a loop's range of indices") \
-  TRAP(Stress, "the stress mode") 
+  TRAP(Stress, "the stress mode")
 // clang-format on
 
 enum class Trap : uint8_t {

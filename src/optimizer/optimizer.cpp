@@ -44,7 +44,8 @@ void root_constants(const opt::VmView& vm, opt::GeneratedCode& generated) {
 
 }  // namespace
 
-OptimizationResult optimize(Mutator& m, const OptimizationRequest& request, FunctionRef<void(CompiledMethod&)> install) {
+OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
+                            FunctionRef<void(CompiledMethod&)> install) {
   Arena arena;
   opt::Graph graph(arena);
   opt::VmView vm(m, graph);
@@ -57,11 +58,13 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request, Func
   opt::GeneratedCode& generated = *finished;
   root_constants(vm, generated);
   generated.safepoints.loaders.assign(vm.loaders().begin(), vm.loaders().end());
-  CompiledMethod compiled{std::move(generated.code), {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};
+  CompiledMethod compiled{std::move(generated.code),
+                          {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};
   Body::Description& description = compiled.description;
-  description.speculation = std::make_unique<Speculation>(Speculation{OwnedSafepointTable(new SafepointTable(std::move(generated.safepoints))),
-                                                                      {vm.assumptions().begin(), vm.assumptions().end()},
-                                                                      {vm.inlined().begin(), vm.inlined().end()}});
+  description.speculation = std::make_unique<Speculation>(
+      Speculation{OwnedSafepointTable(new SafepointTable(std::move(generated.safepoints))),
+                  {vm.assumptions().begin(), vm.assumptions().end()},
+                  {vm.inlined().begin(), vm.inlined().end()}});
   if (request.entry_bci) {
     description.is_loop_body = true;
     description.locks_at_entry = request.locks_at_entry;

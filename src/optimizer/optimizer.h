@@ -30,7 +30,7 @@ struct OptimizationRequest {
 };
 
 struct OptimizationResult {
-  std::string failure;  // Empty on success.
+  std::string failure;         // Empty on success.
   uint32_t bytecode_size = 0;  // Inlined methods included.
 };
 

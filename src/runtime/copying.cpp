@@ -92,8 +92,10 @@ Result<void> copy_array(Mutator& m, Ref source, int32_t source_index, Ref target
   if (source.is_null() || target.is_null()) return raise(m, Known::kNullPointerException);
   const Class& from = source.cls();
   const Class& to = target.cls();
-  if (from.kind == ClassKind::kReferenceArray ? to.kind != from.kind : &to != &from || !from.is_array()) return raise_bad_types(m, from, to);
-  if (!is_in_range(source, source_index, target, target_index, length)) return raise_bad_range(m, source, source_index, target, target_index, length);
+  if (from.kind == ClassKind::kReferenceArray ? to.kind != from.kind : &to != &from || !from.is_array())
+    return raise_bad_types(m, from, to);
+  if (!is_in_range(source, source_index, target, target_index, length))
+    return raise_bad_range(m, source, source_index, target, target_index, length);
   return raise_bad_element(m, *from.component, *to.component);
 }
 

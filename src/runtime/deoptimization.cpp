@@ -44,9 +44,12 @@ class Deoptimizer {
   Continuation resume() {
     Activation& top = activations_.back();
     if (top.state.resume == Resume::kAtInstruction) return finish({}, code_map.resume);
-    if (top.state.resume == Resume::kThrowing) return finish(top.values[--top.state.slot_count], code_map.resume_throwing);
+    if (top.state.resume == Resume::kThrowing)
+      return finish(top.values[--top.state.slot_count], code_map.resume_throwing);
     const BasicType type = result_type_at(*top.state.method, top.state.bci);
-    ValueLocation result{Kind::kRegister, type == BasicType::kReference ? ValueLocation::Width::kReference : ValueLocation::Width::kWide, 0};
+    ValueLocation result{Kind::kRegister,
+                         type == BasicType::kReference ? ValueLocation::Width::kReference : ValueLocation::Width::kWide,
+                         0};
     capture(result);
     return finish(result, continuation_after_call(*top.state.method, top.state.bci));
   }
@@ -67,10 +70,13 @@ class Deoptimizer {
   void capture(ValueLocation& value) {
     if (value.kind == Kind::kVirtualObject || value.kind == Kind::kZero) return;
     const Slot bits = frame_.value_of(value);
-    value = value.width == ValueLocation::Width::kReference ? rooted(from_slot<Ref>(bits)) : ValueLocation{Kind::kBits, value.width, static_cast<int64_t>(bits)};
+    value = value.width == ValueLocation::Width::kReference
+                ? rooted(from_slot<Ref>(bits))
+                : ValueLocation{Kind::kBits, value.width, static_cast<int64_t>(bits)};
   }
   Slot bits_of(const ValueLocation& value) const {
-    return value.kind == Kind::kConstant || value.kind == Kind::kVirtualObject ? to_slot(roots_[value.payload]) : value.payload;
+    return value.kind == Kind::kConstant || value.kind == Kind::kVirtualObject ? to_slot(roots_[value.payload])
+                                                                               : value.payload;
   }
 
   // The frame has no map for a collection here, so the stack is walked without it.
@@ -80,7 +86,8 @@ class Deoptimizer {
     exit.kind = ExitKind::kReturned;
     for (size_t index = 0; index < objects_.size(); ++index) {
       auto& cls = const_cast<Class&>(*objects_[index].cls);
-      const Ref object = TRY(cls.is_array() ? allocate_array(m_, cls, objects_[index].length) : allocate_instance(m_, cls));
+      const Ref object =
+          TRY(cls.is_array() ? allocate_array(m_, cls, objects_[index].length) : allocate_instance(m_, cls));
       roots_[index] = object;
     }
     *pointer_ = exit.link;  // The caller may have been redirected.
@@ -112,7 +119,8 @@ class Deoptimizer {
     };
     m_.lock_top = first;
     for (size_t index = 0; index < activations_.size(); ++index) {
-      for (const ValueLocation& locked : std::span(activations_[index].values).last(activations_[index].state.lock_count)) {
+      for (const ValueLocation& locked :
+           std::span(activations_[index].values).last(activations_[index].state.lock_count)) {
         keep_jni_locks();
         if (locked.kind == Kind::kVirtualObject) {
           enter_monitor(m_, Handle(&roots_[locked.payload]), frame_tag(frames[index]));
@@ -139,10 +147,12 @@ class Deoptimizer {
     std::vector<FrameLink*> frames{pointer_};
     for (const Activation& activation : activations_) {
       const FrameState& state = activation.state;
-      const auto resume_offset = static_cast<uint32_t>(baseline_frame::slot_offset(static_cast<int32_t>(state.slot_count) - 1));
+      const auto resume_offset =
+          static_cast<uint32_t>(baseline_frame::slot_offset(static_cast<int32_t>(state.slot_count) - 1));
       slots.push_back(Slot{resume_offset} << 32 | low_address(state.method));
       slots.push_back(address_of(state.method->code + state.bci));
-      for (const ValueLocation& value : std::span(activation.values).first(state.slot_count)) slots.push_back(bits_of(value));
+      for (const ValueLocation& value : std::span(activation.values).first(state.slot_count))
+        slots.push_back(bits_of(value));
       if (&activation == &activations_.back()) break;
       slots.push_back(address_of(continuation_after_call(*state.method, state.bci)));
       slots.push_back(address_of(frames.back()));
@@ -186,15 +196,19 @@ namespace slow_path {
 Continuation trap(Mutator& m) {
   const PhysicalFrame frame(m);
   const Safepoint safepoint = frame.safepoint();
-  if (safepoint.trap != Trap::kNone) on_trap(safepoint.trap, *safepoint.trap_method, safepoint.trap_bci, find_body(frame.pc()));
+  if (safepoint.trap != Trap::kNone)
+    on_trap(safepoint.trap, *safepoint.trap_method, safepoint.trap_bci, find_body(frame.pc()));
   return deoptimize(m);
 }
 
-Continuation allocate_instance(Mutator& m, Slot cls) { return allocated(m, try_allocate(m, class_in(cls), class_in(cls).instance_size)); }
+Continuation allocate_instance(Mutator& m, Slot cls) {
+  return allocated(m, try_allocate(m, class_in(cls), class_in(cls).instance_size));
+}
 
 Continuation allocate_array(Mutator& m, Slot cls, Slot length) {
   const auto count = from_slot<int32_t>(length);
-  const Ref array = count >= 0 && count <= kMaxArrayLength ? try_allocate(m, class_in(cls), class_in(cls).array_size(count)) : Ref();
+  const Ref array =
+      count >= 0 && count <= kMaxArrayLength ? try_allocate(m, class_in(cls), class_in(cls).array_size(count)) : Ref();
   if (array) array.field<int32_t>(kArrayLengthOffset) = count;
   return allocated(m, array);
 }

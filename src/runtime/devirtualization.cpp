@@ -16,7 +16,8 @@ Method* vtable_entry(const Class& cls, const Method& resolved) {
 Method* selector_entry(const Class& cls, const Method& resolved) {
   const uint32_t mask = load_acquire(cls.selector_mask);
   const SelectorEntry* table = cls.selectors.acquire();
-  for (auto offset = static_cast<uint32_t>(resolved.dispatch), tries = 0U; tries <= mask; tries += sizeof(SelectorEntry)) {
+  for (auto offset = static_cast<uint32_t>(resolved.dispatch), tries = 0U; tries <= mask;
+       tries += sizeof(SelectorEntry)) {
     const SelectorEntry entry = load_acquire(table[((offset + tries) & mask) / sizeof(SelectorEntry)]);
     if (entry.selector == &resolved || entry.selector == nullptr) return entry.target;
   }

@@ -18,9 +18,13 @@ namespace {
 using Watched = std::multimap<const Class*, Assumption>;
 Guarded<Watched, Rank::kService>* watched = nullptr;
 
-Ref call_site_of(const Assumption& assumption, const SafepointTable& table) { return *table.constants[assumption.site].root; }
+Ref call_site_of(const Assumption& assumption, const SafepointTable& table) {
+  return *table.constants[assumption.site].root;
+}
 
-bool holds_in_hierarchy(const Assumption& assumption) { return unique_target(*assumption.cls, *assumption.method) == assumption.target; }
+bool holds_in_hierarchy(const Assumption& assumption) {
+  return unique_target(*assumption.cls, *assumption.method) == assumption.target;
+}
 
 bool holds(const Assumption& assumption, const SafepointTable& table) {
   if (assumption.kind == Assumption::Kind::kUniqueTarget) return holds_in_hierarchy(assumption);
@@ -34,7 +38,8 @@ void watch(Watched& locked, const Assumption& assumption, const SafepointTable& 
     return;
   }
   const auto [first, end] = locked.equal_range(assumption.cls);
-  if (std::none_of(first, end, [&](const auto& entry) { return entry.second == assumption; })) locked.emplace(assumption.cls, assumption);
+  if (std::none_of(first, end, [&](const auto& entry) { return entry.second == assumption; }))
+    locked.emplace(assumption.cls, assumption);
 }
 
 // Retired bodies count too: they may be running.
@@ -60,8 +65,11 @@ class Invalidator final : public HierarchyObserver, public HeapClient {
       }
     }
     if (broken.empty()) return;
-    const auto is_broken = [&](const Assumption& assumption) { return std::ranges::find(broken, assumption) != broken.end(); };
-    discard_code_if(m, [&](const Assumption& assumption, const SafepointTable& /*table*/) { return is_broken(assumption); });
+    const auto is_broken = [&](const Assumption& assumption) {
+      return std::ranges::find(broken, assumption) != broken.end();
+    };
+    discard_code_if(
+        m, [&](const Assumption& assumption, const SafepointTable& /*table*/) { return is_broken(assumption); });
     // Only now: another thread that is adding a class must also find them broken, and wait.
     std::erase_if(*watched->lock(), [&](const auto& entry) { return is_broken(entry.second); });
   }

@@ -56,7 +56,8 @@ void release_monitors(Mutator& m, const PhysicalFrame& frame, Rooted& exception)
 
 std::optional<Continuation> unwind_baseline_frame(Mutator& m, const PhysicalFrame& frame, Rooted& exception) {
   Method& method = frame.method();
-  if (const auto handler = method.info->handler_count != 0 ? find_handler(m, method, frame.bci(), exception) : std::nullopt) {
+  if (const auto handler =
+          method.info->handler_count != 0 ? find_handler(m, method, frame.bci(), exception) : std::nullopt) {
     const MethodState* state = method.lazy_state.acquire();
     if (state != nullptr && state->profile != nullptr) Profile::record_trap(method, *handler, Trap::kHandlerEntered);
     return enter_handler(PhysicalFrame(m), *handler, *exception);
@@ -71,7 +72,8 @@ std::optional<Continuation> unwind_optimized_frame(Mutator& m, const PhysicalFra
     frame.pc() = body->code() + safepoint.catch_offset;
     return Continuation{to_slot(*exception), address_of(frame.pointer()) - body->frame_size()};
   }
-  for (std::optional<FrameState> state = safepoint.innermost(); state && state->resume != Resume::kLeaving; state = state->caller()) {
+  for (std::optional<FrameState> state = safepoint.innermost(); state && state->resume != Resume::kLeaving;
+       state = state->caller()) {
     if (state->method->info->handler_count == 0) continue;
     if (const auto handler = find_handler(m, *state->method, state->bci, exception)) {
       on_trap(Trap::kHandlerEntered, *state->method, *handler, find_body(frame.pc()));
@@ -91,7 +93,8 @@ Continuation unwind(Mutator& m) {
   // Each round leaves the exit frame linked to the frame in question, so the stack stays walkable.
   for (; link.return_address != code_map.entry_return; link = *link.caller) {
     const PhysicalFrame frame(m);
-    const auto handled = frame.is_optimized() ? unwind_optimized_frame(m, frame, exception) : unwind_baseline_frame(m, frame, exception);
+    const auto handled =
+        frame.is_optimized() ? unwind_optimized_frame(m, frame, exception) : unwind_baseline_frame(m, frame, exception);
     if (handled) return *handled;
   }
   m.pending_exception = *exception;

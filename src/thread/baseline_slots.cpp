@@ -22,11 +22,13 @@ uint32_t argument_slots_at(const Method& method, uint32_t bci) {
 }
 
 BasicType result_type_at(const Method& method, uint32_t bci) {
-  return basic_type_of(return_descriptor(method.version->file.referenced_descriptor(Instruction(method.code, bci).pool_index()))[0]);
+  return basic_type_of(
+      return_descriptor(method.version->file.referenced_descriptor(Instruction(method.code, bci).pool_index()))[0]);
 }
 
 const uint8_t* continuation_after_call(const Method& method, uint32_t bci) {
-  return code_map.resume_after_call[Instruction(method.code, bci).length() == 5 ? 1 : 0][slot_count(result_type_at(method, bci))];
+  return code_map
+      .resume_after_call[Instruction(method.code, bci).length() == 5 ? 1 : 0][slot_count(result_type_at(method, bci))];
 }
 
 BaselineSlots::BaselineSlots(const PhysicalFrame& frame) : frame_(frame.pointer()) {

@@ -41,8 +41,8 @@ T& at(FrameLink* frame, int32_t offset) {
 enum class ExitKind : uint32_t {
   kBeforeInstruction,  // The instruction has not run: its whole operand stack is in the frame.
   kThrowing,           // The operand stack is dead.
-  kSavedRegisters,  // Optimized code, whose registers are in a RegisterFrame.
-  kReturned,  // The caller is in a call whose callee has gone.
+  kSavedRegisters,     // Optimized code, whose registers are in a RegisterFrame.
+  kReturned,           // The caller is in a call whose callee has gone.
   kArguments,          // A call has left the caller, but the callee has no frame yet. The arguments are here.
   kNative,             // As kArguments, but this is the callee's frame, and it shows in stack traces.
 };

@@ -18,14 +18,14 @@ struct CompiledSite {
 struct CodeMap {
   const uint8_t* interpreter_start = nullptr;
   const uint8_t* interpreter_end = nullptr;
-  const uint8_t* entry_return = nullptr;  // Where Java code returns to the entry stub.
-  const uint8_t* redirected = nullptr;  // Where a redirected optimized frame returns to; it deoptimizes.
+  const uint8_t* entry_return = nullptr;   // Where Java code returns to the entry stub.
+  const uint8_t* redirected = nullptr;     // Where a redirected optimized frame returns to; it deoptimizes.
   const uint8_t* unpack_frames = nullptr;  // Pushes the frames that deoptimization has made, and resumes them.
   CompiledSite (*compiled_site)(const uint8_t* return_address) = nullptr;
 
   // Interpreter entries for a frame whose instruction and resume offset are set.
-  const uint8_t* resume = nullptr;          // Runs the instruction.
-  const uint8_t* resume_handler = nullptr;  // Likewise, after pushing the exception that is in the result register.
+  const uint8_t* resume = nullptr;           // Runs the instruction.
+  const uint8_t* resume_handler = nullptr;   // Likewise, after pushing the exception that is in the result register.
   const uint8_t* resume_throwing = nullptr;  // Throws that exception instead.
   const uint8_t* resume_after_monitorenter = nullptr;
   const uint8_t* resume_after_call[2][3] = {};  // By whether the instruction has five bytes, and by result slots.

@@ -71,7 +71,8 @@ std::vector<ValueLocation> read_values(const uint8_t*& in, size_t count) {
     } else if (code < kFirstLongCode) {
       values.resize(values.size() + 1 + code - kFirstZeroRunCode);
     } else {
-      values.push_back({static_cast<Kind>((code - kFirstLongCode) / kWidths), width_from(kFirstLongCode), static_cast<int64_t>(read(in))});
+      values.push_back({static_cast<Kind>((code - kFirstLongCode) / kWidths), width_from(kFirstLongCode),
+                        static_cast<int64_t>(read(in))});
     }
   }
   return values;
@@ -87,7 +88,8 @@ void write_slots(std::vector<uint8_t>& out, std::span<const int32_t> slots) {
 
 }  // namespace
 
-FrameState::FrameState(const SafepointTable& table, uint32_t offset) : table_(&table), values_(table.data_.data() + offset) {
+FrameState::FrameState(const SafepointTable& table, uint32_t offset)
+    : table_(&table), values_(table.data_.data() + offset) {
   method = table.methods_[read(values_)];
   bci = read(values_);
   caller_ = read(values_);
@@ -150,7 +152,8 @@ std::optional<Safepoint> SafepointTable::find(uint32_t return_offset) const {
   const auto after = std::ranges::lower_bound(index_, return_offset, {}, &IndexEntry::previous_return_offset);
   if (after == index_.begin()) return std::nullopt;
   uint32_t offset = (after - 1)->previous_return_offset;
-  for (const uint8_t* in = data_.data() + (after - 1)->data_offset; offset < return_offset && in != data_.data() + data_.size();) {
+  for (const uint8_t* in = data_.data() + (after - 1)->data_offset;
+       offset < return_offset && in != data_.data() + data_.size();) {
     offset += read(in);
     const uint64_t size = read(in);
     if (offset == return_offset) return Safepoint(*this, in - data_.data());
@@ -160,8 +163,9 @@ std::optional<Safepoint> SafepointTable::find(uint32_t return_offset) const {
 }
 
 size_t SafepointTable::size_in_bytes() const {
-  return sizeof(SafepointTable) + data_.capacity() + index_.capacity() * sizeof(IndexEntry) + methods_.capacity() * sizeof(LowPtr<Method>) +
-         constants.capacity() * sizeof(Constant) + loaders.capacity() * sizeof(void*);
+  return sizeof(SafepointTable) + data_.capacity() + index_.capacity() * sizeof(IndexEntry) +
+         methods_.capacity() * sizeof(LowPtr<Method>) + constants.capacity() * sizeof(Constant) +
+         loaders.capacity() * sizeof(void*);
 }
 
 uint32_t SafepointTableWriter::method_number(Method& method) {
@@ -174,7 +178,8 @@ uint32_t SafepointTableWriter::share_record() {
   std::vector<uint8_t>& data = table_.data_;
   const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(record_.data()), record_.size()});
   for (auto [entry, end] = records_.equal_range(hash); entry != end; ++entry) {
-    if (entry->second + record_.size() <= data.size() && std::equal(record_.begin(), record_.end(), data.begin() + entry->second)) {
+    if (entry->second + record_.size() <= data.size() &&
+        std::equal(record_.begin(), record_.end(), data.begin() + entry->second)) {
       return entry->second + 1;
     }
   }
@@ -184,8 +189,8 @@ uint32_t SafepointTableWriter::share_record() {
   return offset + 1;
 }
 
-uint32_t SafepointTableWriter::add_state(Method& method, uint32_t bci, Resume resume, uint32_t caller, std::span<const ValueLocation> values,
-                                         uint32_t lock_count) {
+uint32_t SafepointTableWriter::add_state(Method& method, uint32_t bci, Resume resume, uint32_t caller,
+                                         std::span<const ValueLocation> values, uint32_t lock_count) {
   record_.clear();
   write(record_, method_number(method));
   write(record_, bci);
@@ -217,7 +222,8 @@ SafepointTable SafepointTableWriter::finish(std::vector<Entry> entries) && {
   uint32_t previous = 0;
   for (size_t index = 0; index < entries.size(); ++index) {
     const Entry& entry = entries[index];
-    record_.assign(1, (entry.objects != 0 ? kObjects : 0) | (entry.catch_offset != 0 ? kCatch : 0) | (entry.reference_registers != 0 ? kRegisters : 0) |
+    record_.assign(1, (entry.objects != 0 ? kObjects : 0) | (entry.catch_offset != 0 ? kCatch : 0) |
+                          (entry.reference_registers != 0 ? kRegisters : 0) |
                           (entry.reference_slots.empty() ? 0 : kSlots) | raw(entry.trap) << kTrapShift);
     for (const uint32_t number : {entry.state, entry.objects, entry.catch_offset, entry.reference_registers}) {
       if (number != 0) write(record_, number);

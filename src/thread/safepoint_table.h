@@ -141,7 +141,8 @@ class SafepointTableWriter {
   };
 
   // These return a name that is not 0; a `caller` of 0 is none.
-  uint32_t add_state(Method& method, uint32_t bci, Resume resume, uint32_t caller, std::span<const ValueLocation> values, uint32_t lock_count);
+  uint32_t add_state(Method& method, uint32_t bci, Resume resume, uint32_t caller,
+                     std::span<const ValueLocation> values, uint32_t lock_count);
   uint32_t add_objects(std::span<const VirtualObject> objects);
   SafepointTable finish(std::vector<Entry> entries) &&;
 

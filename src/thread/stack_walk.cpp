@@ -88,7 +88,8 @@ void FrameCursor::for_each_slot(FunctionRef<void(bool, bool, Slot)> visit) const
   if (state_) {
     const std::vector<ValueLocation> values = state_->values();
     for (uint32_t index = 0; index < state_->slot_count; ++index) {
-      visit(index < state_->method->max_locals, values[index].width == ValueLocation::Width::kReference, frame_.value_of(values[index]));
+      visit(index < state_->method->max_locals, values[index].width == ValueLocation::Width::kReference,
+            frame_.value_of(values[index]));
     }
     return;
   }
@@ -98,7 +99,8 @@ void FrameCursor::for_each_slot(FunctionRef<void(bool, bool, Slot)> visit) const
   }
 }
 
-void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root, FunctionRef<void(LoaderData&)> visit_loader) {
+void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root,
+                        FunctionRef<void(LoaderData&)> visit_loader) {
   for (Ref* root : {&thread.pending_exception, &thread.java_thread, &thread.async_exception, &thread.awaited_monitor}) {
     visit_root(root);
   }

@@ -38,6 +38,7 @@ class FrameCursor {
 
 // Every root of a stopped thread (some may hold null), and the loaders of the code that it is running or calling.
 // Different threads may be visited in parallel.
-void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root, FunctionRef<void(LoaderData&)> visit_loader);
+void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root,
+                        FunctionRef<void(LoaderData&)> visit_loader);
 
 }  // namespace hearth

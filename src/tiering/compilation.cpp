@@ -26,9 +26,15 @@ class Report {
  public:
   Report(Method& method, OptLevel level, bool profiles, const RequestContext& context)
       : method_(method), start_nanos_(monotonic_nanos()), start_cpu_nanos_(cpu_nanos()) {
-    event_ = {.level = level, .profiled = profiles, .reason = context.reason, .is_jni = method.is_native(), .synchronous = context.is_awaited,
-              .queue = context.queue, .compiler_thread = context.compiler_thread};
-    if (event_enabled<CompileStarted>()) emit(CompileStarted{label_of(method), level, profiles, context.compiler_thread});
+    event_ = {.level = level,
+              .profiled = profiles,
+              .reason = context.reason,
+              .is_jni = method.is_native(),
+              .synchronous = context.is_awaited,
+              .queue = context.queue,
+              .compiler_thread = context.compiler_thread};
+    if (event_enabled<CompileStarted>())
+      emit(CompileStarted{label_of(method), level, profiles, context.compiler_thread});
   }
 
   std::string* trace() { return event_enabled<IlTraced>() && !method_.is_native() ? &trace_ : nullptr; }
@@ -36,7 +42,8 @@ class Report {
   void note_installed(const Body& body) {
     event_.code_start = address_of(body.code());
     event_.code_end = event_.code_start + body.size();
-    if (options().jit.trace_code && trace() != nullptr) trace_ += "code:\n" + x64::disassemble({body.code(), body.size()});
+    if (options().jit.trace_code && trace() != nullptr)
+      trace_ += "code:\n" + x64::disassemble({body.code(), body.size()});
     if (method_.state().compilations++ == 0) event_.reason = '-';
   }
 
@@ -52,7 +59,9 @@ class Report {
 
   void fail(std::string_view reason) {
     finish();
-    if (event_enabled<CompileFailed>()) emit(CompileFailed{label_of(method_), event_.level, event_.queue, event_.compiler_thread, event_.cpu_nanos, reason});
+    if (event_enabled<CompileFailed>())
+      emit(CompileFailed{label_of(method_), event_.level, event_.queue, event_.compiler_thread, event_.cpu_nanos,
+                         reason});
   }
 
  private:
@@ -78,8 +87,10 @@ int64_t total_compilation_nanos() { return compilation_nanos; }
 void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
   tidy_code_cache(m);
   profiles = profiles && !method.is_native();
-  Report report(method, OptLevel::kCold, profiles, {.reason = 'I', .is_awaited = true, .compiler_thread = 0, .queue = {}});
-  CompiledMethod compiled = method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, report.trace());
+  Report report(method, OptLevel::kCold, profiles,
+                {.reason = 'I', .is_awaited = true, .compiler_thread = 0, .queue = {}});
+  CompiledMethod compiled =
+      method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, report.trace());
   const Body* body = install_body(compiled);
   if (body == nullptr && make_room(m, compiled)) body = install_body(compiled);
   if (body == nullptr) return report.fail(kNoRoom);
@@ -97,14 +108,17 @@ Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const Re
   const OptimizationResult result = optimize(m, request, [&](CompiledMethod& compiled) {
     const Body* body = nullptr;
     installation = install_optimized_body(compiled, body);
-    if (installation == Installation::kNoRoom && make_room(m, compiled)) installation = install_optimized_body(compiled, body);
+    if (installation == Installation::kNoRoom && make_room(m, compiled))
+      installation = install_optimized_body(compiled, body);
     if (body != nullptr) report.note_installed(*body);
   });
   if (installation == Installation::kInstalled) {
     report.succeed(result.bytecode_size, request.entry_bci);
     return Optimized::kInstalled;
   }
-  report.fail(!result.failure.empty() ? result.failure : installation == Installation::kNoRoom ? kNoRoom : "an assumption no longer holds");
+  report.fail(!result.failure.empty()                 ? result.failure
+              : installation == Installation::kNoRoom ? kNoRoom
+                                                      : "an assumption no longer holds");
   return result.failure.empty() ? Optimized::kTryAgain : Optimized::kImpossible;
 }
 

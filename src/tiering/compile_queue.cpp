@@ -63,7 +63,8 @@ void serve() {
   for (;;) {
     QueueState state;
     const Task task = take_task(vm.mutator(), state);
-    task.on_completion(task.request, optimize_and_install(vm.mutator(), task.request, {task.reason, task.is_done != nullptr, number, state}));
+    task.on_completion(task.request, optimize_and_install(vm.mutator(), task.request,
+                                                          {task.reason, task.is_done != nullptr, number, state}));
     delete_global_root(task.mirror);
     if (task.is_done == nullptr) continue;
     auto locked = queue->lock();
@@ -84,7 +85,8 @@ void pause_queue(bool pauses) {
   task_added.notify_all();
 }
 
-void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits, CompletionHandler on_completion) {
+void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits,
+                         CompletionHandler on_completion) {
   static const int most_threads = std::clamp(available_processors() / 2, 1, kMaxCompilerThreads);
   bool is_done = false;
   {
@@ -94,7 +96,8 @@ void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char re
       ++locked->threads;
     }
     if (locked->threads == 0) return on_completion(request, Optimized::kTryAgain);
-    locked->tasks.push_back({request, reason, on_completion, new_global_root(request.method->holder->mirror), waits ? &is_done : nullptr});
+    locked->tasks.push_back(
+        {request, reason, on_completion, new_global_root(request.method->holder->mirror), waits ? &is_done : nullptr});
   }
   task_added.notify_all();
   if (!waits) return;

@@ -13,7 +13,8 @@ namespace hearth {
 using CompletionHandler = void (*)(const OptimizationRequest& request, Optimized outcome);
 
 // The method stays alive until then. If `waits`, returns only then.
-void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits, CompletionHandler on_completion);
+void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits,
+                         CompletionHandler on_completion);
 
 size_t queue_length();
 // While the queue is paused no request is taken from it, and methods wait there instead of getting cold code.

@@ -22,9 +22,11 @@ bool includes_cold(int level) { return level == kAnyLevel || (level >= kPlainLev
 bool includes_optimized(int level) { return level == kAnyLevel || level == kOptimizedLevel; }
 
 bool is_loop_entry(Method& method, uint32_t bci) {
-  for (uint32_t at = 0; method.code != nullptr && at < method.code_length(); at = Instruction(method.code, at).next_bci()) {
+  for (uint32_t at = 0; method.code != nullptr && at < method.code_length();
+       at = Instruction(method.code, at).next_bci()) {
     const Instruction jump(method.code, at);
-    if (has_flag(jump.opcode(), kBranches) && jump.branch_target() == bci && bci <= at) return slot_maps_of(method).stack_depth_at(bci) == 0;
+    if (has_flag(jump.opcode(), kBranches) && jump.branch_target() == bci && bci <= at)
+      return slot_maps_of(method).stack_depth_at(bci) == 0;
   }
   return false;
 }
@@ -44,7 +46,8 @@ int hotspot_level_of(const Body* body) {
 }
 
 bool is_compilable(Method& method, int level, bool for_loops) {
-  return (includes_cold(level) && can_compile(method, false, for_loops)) || (includes_optimized(level) && can_compile(method, true, for_loops));
+  return (includes_cold(level) && can_compile(method, false, for_loops)) ||
+         (includes_optimized(level) && can_compile(method, true, for_loops));
 }
 
 void bar_compilation(Method& method, int level, bool for_loops) {
@@ -56,8 +59,12 @@ bool is_queued(Method& method) { return (flags_of(method) & (kQueued | kLoopQueu
 
 bool request_compilation(Mutator& m, Method& method, int level, std::optional<uint32_t> entry_bci) {
   // A method that the VM implements itself has no use for its bytecode.
-  if (method.code == nullptr || method.state().vm_native != nullptr || load_acquire(method.holder->state) == ClassState::kLoaded) return false;
-  if (level == kAnyLevel || !is_compilable(method, level, entry_bci.has_value()) || (entry_bci && !is_loop_entry(method, *entry_bci))) return false;
+  if (method.code == nullptr || method.state().vm_native != nullptr ||
+      load_acquire(method.holder->state) == ClassState::kLoaded)
+    return false;
+  if (level == kAnyLevel || !is_compilable(method, level, entry_bci.has_value()) ||
+      (entry_bci && !is_loop_entry(method, *entry_bci)))
+    return false;
   if (level == kOptimizedLevel) return request_optimized_code(m, method, entry_bci);
   compile_cold_and_install(m, method, level != kPlainLevel);
   return installed_body(method, false) != nullptr;

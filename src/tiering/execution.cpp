@@ -33,7 +33,8 @@ void forget_dead_classes(const LoaderData& loader) {
 
 bool names_dead_class(const Body& body) {
   if (body.speculation() == nullptr) return is_dead(*body.method().holder);
-  return std::ranges::any_of(body.speculation()->safepoints->loaders, [](const LoaderData* loader) { return !loader->marked; });
+  return std::ranges::any_of(body.speculation()->safepoints->loaders,
+                             [](const LoaderData* loader) { return !loader->marked; });
 }
 
 class CodeUnloader final : public HeapClient {

@@ -57,7 +57,9 @@ bool may_compile(const Method& method) {
   return tiers.is_enabled && !(method.is_native() && method.is_synchronized()) && may_be_compiled(label_of(method));
 }
 
-bool may_optimize(Method& method) { return tiers.has_optimizer && !method.is_native() && (flags_of(method) & (kWarmFailed | kOptimizerBarred)) == 0; }
+bool may_optimize(Method& method) {
+  return tiers.has_optimizer && !method.is_native() && (flags_of(method) & (kWarmFailed | kOptimizerBarred)) == 0;
+}
 
 bool waits_for(const Method& method) { return tiers.waits || is_compiled_in_foreground(label_of(method)); }
 
@@ -71,7 +73,9 @@ void complete(const OptimizationRequest& request, Optimized outcome) {
   Method& method = *request.method;
   const bool is_hot = request.level >= OptLevel::kHot;
   if (outcome == Optimized::kImpossible) {
-    flags_of(method) |= request.entry_bci ? kLoopFailed : is_hot && tiers.first_optimized < OptLevel::kHot ? kHotFailed : kWarmFailed;
+    flags_of(method) |= request.entry_bci                                  ? kLoopFailed
+                        : is_hot && tiers.first_optimized < OptLevel::kHot ? kHotFailed
+                                                                           : kWarmFailed;
   }
   if (outcome == Optimized::kInstalled && !request.entry_bci) flags_of(method) |= is_hot ? kHasBeenHot : 0U;
   // A waiting loop notices at once.
@@ -82,7 +86,8 @@ void complete(const OptimizationRequest& request, Optimized outcome) {
 }
 
 void request_optimization(Mutator& m, Method& method, OptLevel level, char reason) {
-  if ((flags_of(method) & kQueued) == 0 && deserves_room(method, level) && try_claim(method, kQueued)) enqueue_compilation(m, {&method, level}, reason, waits_for(method), complete);
+  if ((flags_of(method) & kQueued) == 0 && deserves_room(method, level) && try_claim(method, kQueued))
+    enqueue_compilation(m, {&method, level}, reason, waits_for(method), complete);
 }
 
 OptLevel level_for(Method& method) {
@@ -94,7 +99,9 @@ OptLevel level_for(Method& method) {
 }
 
 void compile_cold(Mutator& m, Method& method) {
-  if ((flags_of(method) & kColdBarred) != 0 || !deserves_room(method, OptLevel::kCold) || !try_claim(method, kCompilingCold)) return;
+  if ((flags_of(method) & kColdBarred) != 0 || !deserves_room(method, OptLevel::kCold) ||
+      !try_claim(method, kCompilingCold))
+    return;
   const bool profiles = may_optimize(method);
   method.counter = backed_off(method, tiers.mature_threshold);
   compile_cold_and_install(m, method, profiles);
@@ -125,15 +132,17 @@ void credit_sample(Mutator& m, const Body* body) {
   if (body->is_retired || body->is_loop_body()) return;
   Method& method = body->method();
   method.state().heat += kHeatPerSample;
-  if (++body->samples >= kSamplesUntilHot && body->speculation() != nullptr && body->level() < tiers.top && (flags_of(method) & kHotFailed) == 0 &&
-      (body->samples >= kSamplesUntilHotIfScarce || !is_room_scarce())) {
+  if (++body->samples >= kSamplesUntilHot && body->speculation() != nullptr && body->level() < tiers.top &&
+      (flags_of(method) & kHotFailed) == 0 && (body->samples >= kSamplesUntilHotIfScarce || !is_room_scarce())) {
     request_optimization(m, method, tiers.top, 'T');
   }
 }
 
 bool take_sample_request(Mutator& m) { return (m.requests & kSampleRequest) != 0 && m.clear(kSampleRequest); }
 
-const Body* body_of(const PhysicalFrame& frame) { return !frame.done() && frame.is_compiled() ? find_body(frame.pc()) : nullptr; }
+const Body* body_of(const PhysicalFrame& frame) {
+  return !frame.done() && frame.is_compiled() ? find_body(frame.pc()) : nullptr;
+}
 
 uint32_t locks_held_by(const Thread& thread, const PhysicalFrame& frame) {
   return std::ranges::count(thread.locks(), frame.tag(), &LockRecord::frame_tag);
@@ -155,8 +164,10 @@ void request_loop_body(Mutator& m) {
   const PhysicalFrame frame(m);
   Method& method = frame.method();
   const uint32_t locks = locks_held_by(m, frame);
-  if (!may_compile(method) || !may_optimize(method) || (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) != 0 || locks > UINT8_MAX ||
-      find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 || !deserves_room(method, tiers.top) || !try_claim(method, kLoopQueued)) {
+  if (!may_compile(method) || !may_optimize(method) ||
+      (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) != 0 || locks > UINT8_MAX ||
+      find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 ||
+      !deserves_room(method, tiers.top) || !try_claim(method, kLoopQueued)) {
     return;
   }
   enqueue_compilation(m, {&method, tiers.top, frame.bci(), locks}, 'Z', waits_for(method), complete);
@@ -195,18 +206,21 @@ void redirect_callers_by_chance(const Thread& thread) {
 
 bool can_compile(Method& method, bool optimizes, bool is_loop) {
   if (!may_compile(method) || method.is_abstract()) return false;
-  if (optimizes) return may_optimize(method) && (!is_loop || (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) == 0);
+  if (optimizes)
+    return may_optimize(method) && (!is_loop || (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) == 0);
   return tiers.has_cold && (flags_of(method) & (is_loop ? kColdLoopsBarred : kColdBarred)) == 0;
 }
 
 bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> entry_bci) {
   if (!can_compile(method, true, entry_bci.has_value())) return false;
-  if (try_claim(method, entry_bci ? kLoopQueued : kQueued)) enqueue_compilation(m, {&method, tiers.top, entry_bci}, 'C', waits_for(method), complete);
+  if (try_claim(method, entry_bci ? kLoopQueued : kQueued))
+    enqueue_compilation(m, {&method, tiers.top, entry_bci}, 'C', waits_for(method), complete);
   return true;
 }
 
 bool compiles_at_all() {
-  return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler && options().tiered_stop_at_level > 0;
+  return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler &&
+         options().tiered_stop_at_level > 0;
 }
 
 bool has_cold_tier() {
@@ -220,13 +234,21 @@ void enable_compilation() {
   tiers.is_enabled = compiles_at_all();
   tiers.has_optimizer = !only || *only >= OptLevel::kWarm;
   tiers.has_cold = has_cold_tier();
-  tiers.top = given.tiered_stop_at_level < 4 || given.compilation_mode == "quick-only" ? OptLevel::kWarm : OptLevel::kHot;
+  tiers.top =
+      given.tiered_stop_at_level < 4 || given.compilation_mode == "quick-only" ? OptLevel::kWarm : OptLevel::kHot;
   if (only && tiers.has_optimizer) tiers.top = std::min(*only, OptLevel::kHot);
-  tiers.first_optimized = tiers.has_cold ? std::clamp(given.jit.first_opt_level.value_or(OptLevel::kWarm), OptLevel::kWarm, tiers.top) : tiers.top;
-  const auto scaled = [&](int32_t ticks) { return static_cast<int32_t>(std::clamp<double>(ticks * given.compile_threshold_scaling, 1, kMaxScaledThreshold)); };
+  tiers.first_optimized =
+      tiers.has_cold ? std::clamp(given.jit.first_opt_level.value_or(OptLevel::kWarm), OptLevel::kWarm, tiers.top)
+                     : tiers.top;
+  const auto scaled = [&](int32_t ticks) {
+    return static_cast<int32_t>(std::clamp<double>(ticks * given.compile_threshold_scaling, 1, kMaxScaledThreshold));
+  };
   tiers.mature_threshold = std::min(given.jit.profile_count.value_or(scaled(kMatureThreshold)), kMaxScaledThreshold);
   const int32_t usual = tiers.has_cold ? kColdThreshold : kOptimizerOnlyThreshold;
-  tiers.first_threshold = given.execution_mode == ExecutionMode::kCompiled ? 0 : given.jit.count.value_or(scaled(given.compile_threshold != 0 ? given.compile_threshold : usual));
+  tiers.first_threshold =
+      given.execution_mode == ExecutionMode::kCompiled
+          ? 0
+          : given.jit.count.value_or(scaled(given.compile_threshold != 0 ? given.compile_threshold : usual));
   tiers.waits = !given.background_compilation || (tiers.first_threshold == 0 && !tiers.has_cold);
 }
 
@@ -255,7 +277,8 @@ void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
     if (method.counter == 0) promote(m, method);
     return;
   }
-  if (method.entry == address_of(x64::Stub::kCountedEntry) && method.state().watched_calls_left < 0) credit_counted_calls(method);
+  if (method.entry == address_of(x64::Stub::kCountedEntry) && method.state().watched_calls_left < 0)
+    credit_counted_calls(method);
   if (method.counter < 0) promote(m, method);
 }
 

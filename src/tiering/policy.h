@@ -23,7 +23,8 @@ bool has_cold_tier();
 // Until then every method is interpreted.
 void enable_compilation();
 
-// For tiering/control.h: whether the options and the method's past allow cold or optimized code, for calls or for a loop.
+// For tiering/control.h: whether the options and the method's past allow cold or optimized code, for calls or for a
+// loop.
 bool can_compile(Method& method, bool optimizes, bool is_loop);
 // At the highest level, whatever the counts say. False if that is not allowed.
 bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> entry_bci);

@@ -41,8 +41,8 @@ constexpr uint32_t kStressEvictionShare = 4;
 
 struct Market {
   Fading price;
-  Fading lost_nanos;              // By methods that were evicted.
-  size_t returning_bytes = 0;     // Of the distinct ones among them.
+  Fading lost_nanos;           // By methods that were evicted.
+  size_t returning_bytes = 0;  // Of the distinct ones among them.
   bool has_advised = false;
   EvictionStatistics statistics;
 };
@@ -68,9 +68,13 @@ void credit_calls(const Body& body, float calls) {
 
 void advise_on_size(size_t returning_bytes) {
   size_t needed = returning_bytes;
-  for_each_body([&](const Body& body) { needed += (body.method().state().evicted_size & kHasReturned) == 0 ? footprint_of(body.size()) : 0; });
+  for_each_body([&](const Body& body) {
+    needed += (body.method().state().evicted_size & kHasReturned) == 0 ? footprint_of(body.size()) : 0;
+  });
   needed = std::max(needed + needed / 4, 2 * code_cache_usage().capacity);
-  std::fprintf(stderr, "Hearth: the code cache is too small to hold all the hot code, which is costing time; -XX:ReservedCodeCacheSize=%zum would do.\n",
+  std::fprintf(stderr,
+               "Hearth: the code cache is too small to hold all the hot code, which is costing time; "
+               "-XX:ReservedCodeCacheSize=%zum would do.\n",
                align_up(needed, kMiB) / kMiB);
 }
 
@@ -130,7 +134,9 @@ void evict_at_random(Mutator& m) {
 }  // namespace
 
 void credit_interpreted_ticks(Method& method, int32_t ticks) {
-  const float nanos = static_cast<float>(ticks) * std::min(kNanosPerTick + kNanosPerBytecode * static_cast<float>(method.code_length()), kMostNanosPerTick);
+  const float nanos =
+      static_cast<float>(ticks) *
+      std::min(kNanosPerTick + kNanosPerBytecode * static_cast<float>(method.code_length()), kMostNanosPerTick);
   MethodState& state = method.state();
   state.benefit.add(nanos, now_millis());
   if (state.evicted_size != 0 && state.body == nullptr && !stress(Stress::kEvictCode)) note_loss(state, nanos);
@@ -145,7 +151,8 @@ void count_calls_if_due() {
   const int64_t now = monotonic_nanos();
   if (now - counting_since_nanos < int64_t{kCountingPeriodMillis} * 1'000'000) return;
   counting_since_nanos = now;
-  if (const CodeCacheUsage usage = code_cache_usage(); usage.used < usage.capacity / 2 && !stress(Stress::kEvictCode)) return;
+  if (const CodeCacheUsage usage = code_cache_usage(); usage.used < usage.capacity / 2 && !stress(Stress::kEvictCode))
+    return;
   keep_idle_share(market.lock()->price);
   const void* counted_entry = address_of(x64::Stub::kCountedEntry);
   intercept_calls(counted_entry, [&](const Body& body) {
@@ -162,7 +169,8 @@ void count_calls_if_due() {
 void credit_counted_calls(Method& method) {
   const auto elapsed_nanos = static_cast<float>(monotonic_nanos() - counting_since_nanos);
   if (const Body* body = load_acquire(method.state().body)) {
-    credit_calls(*body, kCountedCalls * std::clamp(kCountingPeriodMillis * 1e6F / elapsed_nanos, 1.0F, kMostExtrapolation));
+    credit_calls(*body,
+                 kCountedCalls * std::clamp(kCountingPeriodMillis * 1e6F / elapsed_nanos, 1.0F, kMostExtrapolation));
   }
   stop_intercepting_calls(method);
 }
@@ -170,9 +178,11 @@ void credit_counted_calls(Method& method) {
 bool deserves_room(Method& method, OptLevel level) {
   if (!has_been_full) return true;
   const MethodState& state = method.state();
-  const size_t size = state.evicted_size != 0 ? state.evicted_size & ~kHasReturned : kLeastBodySize + kCodeBytesPerBytecode * method.code_length();
+  const size_t size = state.evicted_size != 0 ? state.evicted_size & ~kHasReturned
+                                              : kLeastBodySize + kCodeBytesPerBytecode * method.code_length();
   const uint32_t now = now_millis();
-  if (const CodeCacheUsage usage = code_cache_usage(); usage.used - usage.retired + size < usage.capacity / 2) return true;
+  if (const CodeCacheUsage usage = code_cache_usage(); usage.used - usage.retired + size < usage.capacity / 2)
+    return true;
   return is_worth_room({size, state.benefit.at(now), level > OptLevel::kCold}, market.lock()->price.at(now));
 }
 
@@ -182,7 +192,8 @@ bool is_room_scarce() {
 }
 
 bool make_room(Mutator& m, const CompiledMethod& compiled) {
-  const Tenant newcomer{footprint_of(compiled.code.bytes.size()), compiled.description.method->state().benefit.at(now_millis()),
+  const Tenant newcomer{footprint_of(compiled.code.bytes.size()),
+                        compiled.description.method->state().benefit.at(now_millis()),
                         compiled.description.speculation != nullptr};
   has_been_full = true;
   ++market.lock()->statistics.times_full;
@@ -190,7 +201,8 @@ bool make_room(Mutator& m, const CompiledMethod& compiled) {
   const StoppedWorld stopped(m);
   const CodeCacheUsage usage = code_cache_usage();
   const size_t free = usage.capacity - usage.used + usage.retired;
-  if (free < std::max(newcomer.size, usage.capacity / kSufficientShare) && !evict_for(newcomer, usage.capacity)) return false;
+  if (free < std::max(newcomer.size, usage.capacity / kSufficientShare) && !evict_for(newcomer, usage.capacity))
+    return false;
   sweep_code_cache();
   compact_code_cache();
   return true;

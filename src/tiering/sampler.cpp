@@ -33,7 +33,8 @@ void sample_forever() {
 
 void start_sampler() {
   static constinit std::atomic<bool> is_started = false;
-  if (!is_started && !is_started.exchange(true)) is_started = start_service_thread("Hearth Sampler", 128 * kKiB, sample_forever);
+  if (!is_started && !is_started.exchange(true))
+    is_started = start_service_thread("Hearth Sampler", 128 * kKiB, sample_forever);
 }
 
 }  // namespace hearth

@@ -12,7 +12,8 @@ using Xbyak::Address, Xbyak::Operand, Xbyak::Reg, Xbyak::Reg32, Xbyak::Reg32e, X
 using Xbyak::util::al, Xbyak::util::ax, Xbyak::util::cl, Xbyak::util::cx, Xbyak::util::r10b, Xbyak::util::r11b;
 using Xbyak::util::byte, Xbyak::util::dword, Xbyak::util::ptr, Xbyak::util::qword, Xbyak::util::word;
 using Xbyak::util::eax, Xbyak::util::ebp, Xbyak::util::ebx, Xbyak::util::ecx, Xbyak::util::edi, Xbyak::util::edx;
-using Xbyak::util::esp, Xbyak::util::esi, Xbyak::util::r10d, Xbyak::util::r11d, Xbyak::util::r14d, Xbyak::util::r8d, Xbyak::util::r9d;
+using Xbyak::util::esp, Xbyak::util::esi, Xbyak::util::r10d, Xbyak::util::r11d, Xbyak::util::r14d, Xbyak::util::r8d,
+    Xbyak::util::r9d;
 using Xbyak::util::r10, Xbyak::util::r11, Xbyak::util::r12, Xbyak::util::r13, Xbyak::util::r14, Xbyak::util::r15;
 using Xbyak::util::r8, Xbyak::util::r9, Xbyak::util::rax, Xbyak::util::rbp, Xbyak::util::rbx, Xbyak::util::rcx;
 using Xbyak::util::rdi, Xbyak::util::rdx, Xbyak::util::rsi, Xbyak::util::rsp, Xbyak::util::st0, Xbyak::util::st1;

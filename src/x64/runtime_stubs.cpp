@@ -41,8 +41,10 @@ void define_returning(Stub stub, Function* function) {
   });
 }
 
-void for_each_saved_register(const RegExp& first, FunctionRef<void(const Reg64&, const Address&)> general, FunctionRef<void(const Xmm&, const Address&)> floating) {
-  for (const Reg64& reg : {rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r12, r13, r14}) general(reg, qword[first + sizeof(Slot) * reg.getIdx()]);
+void for_each_saved_register(const RegExp& first, FunctionRef<void(const Reg64&, const Address&)> general,
+                             FunctionRef<void(const Xmm&, const Address&)> floating) {
+  for (const Reg64& reg : {rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r12, r13, r14})
+    general(reg, qword[first + sizeof(Slot) * reg.getIdx()]);
   for (int index = 0; index < xmm15.getIdx(); ++index) floating(Xmm(index), qword[first + sizeof(Slot) * (16 + index)]);
 }
 
@@ -74,11 +76,15 @@ void generate_deoptimization_stubs() {
 }  // namespace
 
 void save_registers(MacroAssembler& a, const RegExp& first) {
-  for_each_saved_register(first, [&](const Reg64& reg, const Address& place) { a.mov(place, reg); }, [&](const Xmm& reg, const Address& place) { a.movsd(place, reg); });
+  for_each_saved_register(
+      first, [&](const Reg64& reg, const Address& place) { a.mov(place, reg); },
+      [&](const Xmm& reg, const Address& place) { a.movsd(place, reg); });
 }
 
 void restore_registers(MacroAssembler& a, const RegExp& first) {
-  for_each_saved_register(first, [&](const Reg64& reg, const Address& place) { a.mov(reg, place); }, [&](const Xmm& reg, const Address& place) { a.movsd(reg, place); });
+  for_each_saved_register(
+      first, [&](const Reg64& reg, const Address& place) { a.mov(reg, place); },
+      [&](const Xmm& reg, const Address& place) { a.movsd(reg, place); });
 }
 
 void call_saving_registers(MacroAssembler& a, const void* function) {

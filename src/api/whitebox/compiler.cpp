@@ -20,7 +20,9 @@ namespace {
 constexpr int32_t kCallEntry = -1;
 constexpr int32_t kWholeCodeCache = 3;
 
-int32_t level(Mutator& /*m*/, Ref /*self*/, Ref method, bool for_loops) { return hotspot_level_of(installed_body(method_of_reflected(method), for_loops)); }
+int32_t level(Mutator& /*m*/, Ref /*self*/, Ref method, bool for_loops) {
+  return hotspot_level_of(installed_body(method_of_reflected(method), for_loops));
+}
 bool is_compiled(Mutator& m, Ref self, Ref method, bool for_loops) { return level(m, self, method, for_loops) != 0; }
 bool is_in_queue(Mutator& /*m*/, Ref /*self*/, Ref method) { return is_queued(method_of_reflected(method)); }
 
@@ -29,12 +31,17 @@ int32_t entry_bci(Mutator& /*m*/, Ref /*self*/, Ref method) {
   return body != nullptr ? static_cast<int32_t>(body->first_entry_bci().value_or(kCallEntry)) : kCallEntry;
 }
 
-bool may_be_compiled_at(Mutator& /*m*/, Ref /*self*/, Ref method, int32_t level, bool for_loops) { return is_compilable(method_of_reflected(method), level, for_loops); }
-void bar(Mutator& /*m*/, Ref /*self*/, Ref method, int32_t level, bool for_loops) { bar_compilation(method_of_reflected(method), level, for_loops); }
+bool may_be_compiled_at(Mutator& /*m*/, Ref /*self*/, Ref method, int32_t level, bool for_loops) {
+  return is_compilable(method_of_reflected(method), level, for_loops);
+}
+void bar(Mutator& /*m*/, Ref /*self*/, Ref method, int32_t level, bool for_loops) {
+  bar_compilation(method_of_reflected(method), level, for_loops);
+}
 void reset(Mutator& /*m*/, Ref /*self*/, Ref method) { reset_tiering(method_of_reflected(method)); }
 
 bool enqueue(Mutator& m, Handle /*self*/, Handle method, int32_t level, int32_t bci) {
-  return request_compilation(m, method_of_reflected(*method), level, bci == kCallEntry ? std::nullopt : std::optional<uint32_t>(bci));
+  return request_compilation(m, method_of_reflected(*method), level,
+                             bci == kCallEntry ? std::nullopt : std::optional<uint32_t>(bci));
 }
 
 bool enqueue_initializer(Mutator& m, Handle /*self*/, Handle mirror, int32_t level) {
@@ -43,7 +50,9 @@ bool enqueue_initializer(Mutator& m, Handle /*self*/, Handle mirror, int32_t lev
 }
 
 // Only the optimizer's requests wait.
-int32_t queue_size(Mutator& /*m*/, Ref /*self*/, int32_t level) { return level >= 0 && level < 4 ? 0 : static_cast<int32_t>(queue_length()); }
+int32_t queue_size(Mutator& /*m*/, Ref /*self*/, int32_t level) {
+  return level >= 0 && level < 4 ? 0 : static_cast<int32_t>(queue_length());
+}
 
 template <bool kPauses>
 void pause(Mutator& /*m*/) {
@@ -61,7 +70,8 @@ int32_t discard_method(Mutator& m, Handle /*self*/, Handle executable, bool for_
   return discard_bodies_if(m, [&](const Body& body) {
     if (for_loops) return &body.method() == method && body.first_entry_bci().has_value();
     if (&body.method() == method) return !body.is_loop_body();
-    return body.speculation() != nullptr && std::ranges::count(body.speculation()->inlined, method, &LowPtr<Method>::get) != 0;
+    return body.speculation() != nullptr &&
+           std::ranges::count(body.speculation()->inlined, method, &LowPtr<Method>::get) != 0;
   });
 }
 
@@ -70,7 +80,9 @@ void sweep(Mutator& m) {
   discard_bodies_if(m, [](const Body& /*body*/) { return kAll; });
 }
 
-int32_t deoptimize_all_frames(Mutator& m, Handle /*self*/, bool discards_code) { return deoptimize_frames(m, discards_code); }
+int32_t deoptimize_all_frames(Mutator& m, Handle /*self*/, bool discards_code) {
+  return deoptimize_frames(m, discards_code);
+}
 
 // {{name, size, heap, address}, level, code, number, entry}
 Result<Ref> describe_body(Mutator& m, Handle /*self*/, Handle method, bool for_loops) {
@@ -80,10 +92,13 @@ Result<Ref> describe_body(Mutator& m, Handle /*self*/, Handle method, bool for_l
   const std::vector<uint8_t> code(body->code(), body->code() + body->size());
   const Slot blob[] = {0, body->size(), kWholeCodeCache, address_of(body->code())};
   const Slot numbers[] = {0, to_slot(hotspot_level_of(body)), 0, body->number, address_of(body->code())};
-  const auto boxed = [&](std::span<const Slot> from, size_t index) { return box(m, index + 1 == from.size() ? BasicType::kLong : BasicType::kInt, from[index]); };
+  const auto boxed = [&](std::span<const Slot> from, size_t index) {
+    return box(m, index + 1 == from.size() ? BasicType::kLong : BasicType::kInt, from[index]);
+  };
   return new_object_array(m, Known::kObject, std::size(numbers), [&](size_t index) -> Result<Ref> {
     if (index != 0) return index == 2 ? new_byte_array(m, code) : boxed(numbers, index);
-    return new_object_array(m, Known::kObject, std::size(blob), [&](size_t part) { return part == 0 ? new_string(m, "nmethod") : boxed(blob, part); });
+    return new_object_array(m, Known::kObject, std::size(blob),
+                            [&](size_t part) { return part == 0 ? new_string(m, "nmethod") : boxed(blob, part); });
   });
 }
 

@@ -26,7 +26,11 @@ Result<Ref> get_flag(Mutator& m, Ref /*self*/, Ref name) {
   if constexpr (std::is_same_v<T, std::string>) {
     return new_string(m, *held);
   } else {
-    return box(m, std::is_same_v<T, bool> ? BasicType::kBoolean : std::is_same_v<T, double> ? BasicType::kDouble : BasicType::kLong, to_slot(*held));
+    return box(m,
+               std::is_same_v<T, bool>     ? BasicType::kBoolean
+               : std::is_same_v<T, double> ? BasicType::kDouble
+                                           : BasicType::kLong,
+               to_slot(*held));
   }
 }
 
@@ -35,7 +39,9 @@ bool answer(Mutator& /*m*/) {
   return kAnswer;
 }
 
-bool is_collector_supported(Mutator& /*m*/, Ref /*self*/, int32_t collector) { return collector == kSerial || collector == kParallel; }
+bool is_collector_supported(Mutator& /*m*/, Ref /*self*/, int32_t collector) {
+  return collector == kSerial || collector == kParallel;
+}
 bool is_collector_selected(Mutator& /*m*/, Ref /*self*/, int32_t collector) { return collector == kParallel; }
 void collect_fully(Mutator& m) { collect_all(m, GcCause::kDiagnostic); }
 void stop_the_world(Mutator& m) { const StoppedWorld stopped(m); }
@@ -45,10 +51,14 @@ Result<Ref> libc_name(Mutator& m) { return new_string(m, "glibc"); }
 
 Result<Ref> cpu_features(Mutator& m) {
   const x64::CpuFeatures& cpu = x64::cpu();
-  const std::pair<bool, std::string_view> features[] = {
-      {cpu.sse41, "sse4.1"},     {cpu.popcnt, "popcnt"},      {cpu.lzcnt, "lzcnt"},
-      {cpu.bmi, "bmi1, bmi2"},   {cpu.fma, "fma"},            {cpu.avx_level >= 1, "avx"},
-      {cpu.avx_level >= 2, "avx2"}, {cpu.avx_level >= 3, "avx512f, avx512bw, avx512dq, avx512vl"}};
+  const std::pair<bool, std::string_view> features[] = {{cpu.sse41, "sse4.1"},
+                                                        {cpu.popcnt, "popcnt"},
+                                                        {cpu.lzcnt, "lzcnt"},
+                                                        {cpu.bmi, "bmi1, bmi2"},
+                                                        {cpu.fma, "fma"},
+                                                        {cpu.avx_level >= 1, "avx"},
+                                                        {cpu.avx_level >= 2, "avx2"},
+                                                        {cpu.avx_level >= 3, "avx512f, avx512bw, avx512dq, avx512vl"}};
   std::string text = "cmov, sse, sse2";
   for (const auto& [is_present, name] : features) {
     if (is_present) text.append(", ").append(name);

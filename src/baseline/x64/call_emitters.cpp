@@ -46,7 +46,8 @@ void Emitters::invoke_dispatched() {
   pass_arguments(false);
   if (resolved.dispatch != 0) record_type(rsi);
   load_receiver_class();
-  resolved.dispatch > 0 ? a_.mov(ebx, dword[rax + resolved.dispatch]) : a_.load_immediate(rbx, a_.method_symbol(resolved));
+  resolved.dispatch > 0 ? a_.mov(ebx, dword[rax + resolved.dispatch])
+                        : a_.load_immediate(rbx, a_.method_symbol(resolved));
   resolved.dispatch < 0 ? call_method(Stub::kCallSelector) : call_method();
 }
 

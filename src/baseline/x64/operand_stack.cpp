@@ -119,9 +119,12 @@ void OperandStack::load(const Reg64& destination, const Value& value) {
   switch (value.kind) {
     case Value::Kind::kFiller: return;
     case Value::Kind::kConstant: return a_->load_constant(destination, value.bits);
-    case Value::Kind::kSlot: return a_->on_frame(Assembler::kLoad, destination.getIdx(), baseline_frame::slot_offset(value.index), value.is_wide);
+    case Value::Kind::kSlot:
+      return a_->on_frame(Assembler::kLoad, destination.getIdx(), baseline_frame::slot_offset(value.index),
+                          value.is_wide);
     case Value::Kind::kGpr:
-      if (value.index != destination.getIdx()) a_->on_registers(Assembler::kLoad, destination.getIdx(), value.index, true);
+      if (value.index != destination.getIdx())
+        a_->on_registers(Assembler::kLoad, destination.getIdx(), value.index, true);
       return;
     case Value::Kind::kXmm:
       return value.is_wide ? a_->movq(destination, Xmm(value.index)) : a_->movd(low32(destination), Xmm(value.index));
@@ -143,9 +146,11 @@ void OperandStack::store(const RegExp& destination, const Value& value, bool is_
 }
 
 void OperandStack::store(int32_t slot, const Value& value, bool is_wide) {
-  if (value.kind != Value::Kind::kGpr && value.kind != Value::Kind::kSlot) return store(Value::slot(slot, is_wide).address(), value, is_wide);
+  if (value.kind != Value::Kind::kGpr && value.kind != Value::Kind::kSlot)
+    return store(Value::slot(slot, is_wide).address(), value, is_wide);
   if (value.kind == Value::Kind::kSlot) load(r10, value);
-  a_->on_frame(Assembler::kStore, value.kind == Value::Kind::kGpr ? value.index : r10.getIdx(), baseline_frame::slot_offset(slot), is_wide);
+  a_->on_frame(Assembler::kStore, value.kind == Value::Kind::kGpr ? value.index : r10.getIdx(),
+               baseline_frame::slot_offset(slot), is_wide);
 }
 
 void OperandStack::spill(uint32_t position) {

@@ -38,7 +38,8 @@ class TemplateCompiler final : Emitters {
 
   CompiledMethod compile() {
     find_blocks();
-    for (const Profile::Site& site : profile_ != nullptr ? profile_->sites : std::span<Profile::Site>()) blocks_[site.bci].first_cell = site.first_cell;
+    for (const Profile::Site& site : profile_ != nullptr ? profile_->sites : std::span<Profile::Site>())
+      blocks_[site.bci].first_cell = site.first_cell;
     emit_prologue();
     stack_.reset(0);
     emit_from(0);
@@ -117,7 +118,8 @@ class TemplateCompiler final : Emitters {
       const Reg64 source = index < kRegisterArguments ? kArgumentRegisters[index] : rax;
       if (index >= kRegisterArguments)
         a_.mov(rax, qword[rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)]);
-      a_.on_frame(Assembler::kStore, source.getIdx(), baseline_frame::kFirstSlot + argument.slot_offset, is_wide(argument.type));
+      a_.on_frame(Assembler::kStore, source.getIdx(), baseline_frame::kFirstSlot + argument.slot_offset,
+                  is_wide(argument.type));
       if (profile_ != nullptr && profile_->argument_types != nullptr && argument.type == BasicType::kReference) {
         record_type(source, profile_->argument_types + index);
       }
@@ -228,7 +230,8 @@ class TemplateCompiler final : Emitters {
   }
   void load_from_entry(const Reg64& destination, const uint32_t& word) {
     const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
-    a_.on_address(Assembler::kLoad, destination.getIdx(), a_.symbol(is_dynamic ? Symbol::Kind::kDynamicSite : Symbol::Kind::kPoolEntry, low_address(&word)));
+    a_.on_address(Assembler::kLoad, destination.getIdx(),
+                  a_.symbol(is_dynamic ? Symbol::Kind::kDynamicSite : Symbol::Kind::kPoolEntry, low_address(&word)));
   }
   uint32_t allowed(uint32_t permissions) const {
     const bool is_put = instruction_.opcode() == Bytecode::k_putfield || instruction_.opcode() == Bytecode::k_putstatic;
@@ -332,7 +335,9 @@ class TemplateCompiler final : Emitters {
     if (profile_ != nullptr) record_type(object, cells());
   }
 
-  void count(const uint32_t& cell) { a_.on_address(Assembler::kIncrement, 0, a_.symbol(Symbol::Kind::kProfileCell, low_address(&cell))); }
+  void count(const uint32_t& cell) {
+    a_.on_address(Assembler::kIncrement, 0, a_.symbol(Symbol::Kind::kProfileCell, low_address(&cell)));
+  }
 
   void branch(When condition) override {
     if (!has_flag(instruction_.opcode(), kBranches)) instruction_ = Instruction(method_.code, instruction_.next_bci());
@@ -403,16 +408,20 @@ class TemplateCompiler final : Emitters {
   const Method* linked_callee() const {
     const PoolEntry entry = load_acquire(pool_entry());
     if (instruction_.opcode() == Bytecode::k_invokestatic || instruction_.opcode() == Bytecode::k_invokespecial) {
-      const uint32_t permission = instruction_.opcode() == Bytecode::k_invokestatic ? PoolEntry::kInvokeStatic : PoolEntry::kInvokeSpecial;
+      const uint32_t permission =
+          instruction_.opcode() == Bytecode::k_invokestatic ? PoolEntry::kInvokeStatic : PoolEntry::kInvokeSpecial;
       return (entry.link & permission) != 0 ? from_low_address<const Method>(entry.value) : nullptr;
     }
-    return (entry.link & PoolEntry::kAppendix) == 0 ? from_low_address<const Method>(entry.link & ~PoolEntry::kMethodBits) : nullptr;
+    return (entry.link & PoolEntry::kAppendix) == 0
+               ? from_low_address<const Method>(entry.link & ~PoolEntry::kMethodBits)
+               : nullptr;
   }
 
   void pass_arguments(bool may_have_appendix) override {
     const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
     const Method* callee = may_have_appendix ? nullptr : linked_callee();
-    const uint32_t all_slots = callee != nullptr ? callee->argument_slots : argument_slots_at(method_, instruction_.bci());
+    const uint32_t all_slots =
+        callee != nullptr ? callee->argument_slots : argument_slots_at(method_, instruction_.bci());
     stack_.sync(all_slots);
     arguments_.clear();
     uint32_t slots = all_slots;
@@ -428,7 +437,8 @@ class TemplateCompiler final : Emitters {
     call_result_ = callee != nullptr ? callee->result : result_type_at(method_, instruction_.bci());
     // A callee that takes no appendix ignores it. Only classes of java.lang.invoke have methods that take one.
     if (may_have_appendix &&
-        (is_dynamic || file_.class_name(file_.member_ref(instruction_.pool_index()).class_index).starts_with("java/lang/invoke/"))) {
+        (is_dynamic ||
+         file_.class_name(file_.member_ref(instruction_.pool_index()).class_index).starts_with("java/lang/invoke/"))) {
       arguments_.push_back(Value::of(r11));
     }
     move_arguments();
@@ -455,7 +465,8 @@ class TemplateCompiler final : Emitters {
     mark_site(instruction_.bci(), false);
     through ? a_.call_stub(*through) : a_.call_through_rbx();
     if (arguments_.size() > kRegisterArguments) a_.add(rsp, sizeof(Slot) * (arguments_.size() - kRegisterArguments));
-    if (profile_ != nullptr && Profile::profiles_result(method_, instruction_)) record_type(rax, &profile_->result_types_at(instruction_));
+    if (profile_ != nullptr && Profile::profiles_result(method_, instruction_))
+      record_type(rax, &profile_->result_types_at(instruction_));
     if (call_result_ != BasicType::kVoid) stack_.push(rax, is_wide(call_result_));
   }
 

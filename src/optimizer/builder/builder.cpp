@@ -54,7 +54,8 @@ void Builder::enter_at_top() {
     }
     scope_->values[argument.slot_offset / -8] = node;
   }
-  if (method.is_synchronized()) lock(method.is_static() ? mirror_constant(graph_, *method.holder) : scope_->values[0], 0);
+  if (method.is_synchronized())
+    lock(method.is_static() ? mirror_constant(graph_, *method.holder) : scope_->values[0], 0);
   speculate_on_arguments();
 }
 
@@ -114,8 +115,10 @@ void Builder::set_checkpoint(Node* state) {
 }
 
 Node* Builder::checkpoint() {
-  const bool is_stale = checkpoint_ != nullptr && graph_.node_count() - checkpoint_->id > kMaxCheckpointAge && checkpoint_->resume != Resume::kThrowing;
-  if (checkpoint_ == nullptr || is_stale) set_checkpoint(state_of(*scope_, scope_->at.bci(), scope_->top_before, Resume::kAtInstruction));
+  const bool is_stale = checkpoint_ != nullptr && graph_.node_count() - checkpoint_->id > kMaxCheckpointAge &&
+                        checkpoint_->resume != Resume::kThrowing;
+  if (checkpoint_ == nullptr || is_stale)
+    set_checkpoint(state_of(*scope_, scope_->at.bci(), scope_->top_before, Resume::kAtInstruction));
   return checkpoint_;
 }
 
@@ -131,7 +134,8 @@ Node* Builder::add(Node* node) {
   return result;
 }
 
-Node* Builder::add_memory(Op op, BasicType memory_type, int64_t offset, uint8_t location, std::initializer_list<Node*> inputs, uint8_t flags) {
+Node* Builder::add_memory(Op op, BasicType memory_type, int64_t offset, uint8_t location,
+                          std::initializer_list<Node*> inputs, uint8_t flags) {
   const bool stores = op == Op::kStoreField || op == Op::kStoreElement || op == Op::kStoreUnsafe;
   Node* node = graph_.make(op, stores ? Type::kVoid : type_of(memory_type), inputs);
   node->memory_type = memory_type;

@@ -75,7 +75,8 @@ class Builder {
   const Scope& scope() const { return *scope_; }
   Node* add(Node* node);
   Node* add(Op op, Type type, std::initializer_list<Node*> inputs) { return add(graph_.make(op, type, inputs)); }
-  Node* add_memory(Op op, BasicType memory_type, int64_t offset, uint8_t location, std::initializer_list<Node*> inputs, uint8_t flags = 0);
+  Node* add_memory(Op op, BasicType memory_type, int64_t offset, uint8_t location, std::initializer_list<Node*> inputs,
+                   uint8_t flags = 0);
   Node* as_boolean(const Test& test);
   Node* best(Node* value) const { return reducer_.best(value); }
   // Deoptimizes unless the test holds; returns its left operand, checked.

@@ -7,7 +7,8 @@ namespace hearth::opt {
 namespace {
 
 Condition condition_of(Bytecode op) {
-  if (op == Bytecode::k_ifnull || op == Bytecode::k_ifnonnull) return static_cast<Condition>(raw(op) - raw(Bytecode::k_ifnull));
+  if (op == Bytecode::k_ifnull || op == Bytecode::k_ifnonnull)
+    return static_cast<Condition>(raw(op) - raw(Bytecode::k_ifnull));
   return static_cast<Condition>((raw(op) - raw(Bytecode::k_ifeq)) % (raw(Condition::kLessOrEqual) + 1));
 }
 
@@ -36,26 +37,29 @@ void Builder::build_instruction() {
   switch (op) {
     case k_nop: return;
     case k_aconst_null: return push(graph_.null());
-    case k_iconst_m1... k_iconst_5:
+    case k_iconst_m1 ... k_iconst_5:
     case k_bipush:
     case k_sipush: return push(graph_.int_constant(at.immediate()));
     case k_lconst_0:
     case k_lconst_1: return push(graph_.long_constant(raw(op) - raw(k_lconst_0)));
-    case k_fconst_0... k_fconst_2: return push(add(Op::kConvert, Type::kF32, {graph_.int_constant(raw(op) - raw(k_fconst_0))}));
+    case k_fconst_0 ... k_fconst_2:
+      return push(add(Op::kConvert, Type::kF32, {graph_.int_constant(raw(op) - raw(k_fconst_0))}));
     case k_dconst_0:
     case k_dconst_1: return push(add(Op::kConvert, Type::kF64, {graph_.int_constant(raw(op) - raw(k_dconst_0))}));
-    case k_ldc... k_ldc2_w: {
+    case k_ldc ... k_ldc2_w: {
       Node* constant = vm_.linked_constant(scope_->method, at);
       return constant != nullptr ? push(constant) : deoptimize(Trap::kUnlinked);
     }
-    case k_iinc: return store_local(add(Op::kAdd, Type::kI32, {scope_->values[at.local_index()], graph_.int_constant(at.immediate())}));
-    case k_ifeq... k_ifle:
+    case k_iinc:
+      return store_local(
+          add(Op::kAdd, Type::kI32, {scope_->values[at.local_index()], graph_.int_constant(at.immediate())}));
+    case k_ifeq ... k_ifle:
     case k_ifnull:
     case k_ifnonnull: {
       Node* value = pop();
       return branch({condition_of(op), value, graph_.constant(value->type, 0)});
     }
-    case k_if_icmpeq... k_if_acmpne: {
+    case k_if_icmpeq ... k_if_acmpne: {
       Node* right = pop();
       return branch({condition_of(op), pop(), right});
     }
@@ -63,7 +67,7 @@ void Builder::build_instruction() {
     case k_goto_w: return jump(at.branch_target());
     case k_tableswitch:
     case k_lookupswitch: return select_case();
-    case k_getstatic... k_putfield: return access_field(op);
+    case k_getstatic ... k_putfield: return access_field(op);
     case k_new:
     case k_newarray:
     case k_anewarray:
@@ -130,15 +134,20 @@ Node* Builder::array_length(Node* array) {
   return length != nullptr ? length : add(Op::kArrayLength, Type::kI32, {array});
 }
 
-Node* Builder::checked_index(Node* array, Node* index) { return guard({Condition::kBelow, index, array_length(array)}, Trap::kException); }
+Node* Builder::checked_index(Node* array, Node* index) {
+  return guard({Condition::kBelow, index, array_length(array)}, Trap::kException);
+}
 
 void Builder::load_element(BasicType type) {
   Node* index = pop();
   Node* array = null_check(pop());
-  if (Node* constant = base_of(index)->is_constant() ? vm_.constant_element(array, type, base_of(index)->integer()) : nullptr) return push(constant);
+  if (Node* constant =
+          base_of(index)->is_constant() ? vm_.constant_element(array, type, base_of(index)->integer()) : nullptr)
+    return push(constant);
   Node* element = add_memory(Op::kLoadElement, type, 0, element_location(type), {array, checked_index(array, index)});
   const Class* component = array->facts.cls != nullptr ? array->facts.cls->component.get() : nullptr;
-  if (element->op == Op::kLoadElement && type == BasicType::kReference && component != nullptr && element->input(0) == array) {
+  if (element->op == Op::kLoadElement && type == BasicType::kReference && component != nullptr &&
+      element->input(0) == array) {
     element->facts = {component, component->is_leaf(), false};
   }
   push(element);
@@ -152,7 +161,8 @@ void Builder::check_array_store(Node* array, Node* value) {
   }
   const Class* exact = array->facts.is_exact ? array->facts.cls->component.get() : nullptr;
   Node* component = exact != nullptr ? graph_.class_constant(*exact)
-                                     : add_memory(Op::kClassField, BasicType::kInt, offsetof(Class, component), 0, {add(Op::kClassOf, Type::kI32, {array})});
+                                     : add_memory(Op::kClassField, BasicType::kInt, offsetof(Class, component), 0,
+                                                  {add(Op::kClassOf, Type::kI32, {array})});
   guard({Condition::kInstanceOrNull, value, component}, Trap::kException);
 }
 
@@ -163,8 +173,10 @@ void Builder::store_element(BasicType type) {
   index = checked_index(array, index);
   if (type == BasicType::kReference) check_array_store(array, value);
   if (type == BasicType::kByte && (range_of(value).low < 0 || range_of(value).high > 1)) {
-    const Test is_boolean{Condition::kExactClass, array, graph_.class_constant(primitive_array_class(BasicType::kBoolean))};
-    Node* mask = add(graph_.make(Op::kSelect, Type::kI32, is_boolean, {graph_.int_constant(1), graph_.int_constant(-1)}));
+    const Test is_boolean{Condition::kExactClass, array,
+                          graph_.class_constant(primitive_array_class(BasicType::kBoolean))};
+    Node* mask =
+        add(graph_.make(Op::kSelect, Type::kI32, is_boolean, {graph_.int_constant(1), graph_.int_constant(-1)}));
     value = add(Op::kAnd, Type::kI32, {value, mask});
   }
   add_memory(Op::kStoreElement, type, 0, element_location(type), {array, index, value});
@@ -180,15 +192,18 @@ void Builder::access_field(Bytecode op) {
   const uint8_t location = is_immutable(*field) ? kImmutableLocation : field_location(field->signature_hash);
   if (is_put) {
     if (field->type == BasicType::kBoolean) value = add_memory(Op::kNarrow, field->type, 0, 0, {value});
-    add_memory(Op::kStoreField, field->type, field->offset, location, {holder, best(value)}, field->is_volatile() ? Node::kVolatile : 0);
+    add_memory(Op::kStoreField, field->type, field->offset, location, {holder, best(value)},
+               field->is_volatile() ? Node::kVolatile : 0);
     return;
   }
   if (Node* constant = vm_.constant_field(holder, *field)) return push(constant);
   // The collector may clear a referent at any safepoint.
   const bool is_volatile = field->is_volatile() || field->holder == known(Known::kReference);
   const uint32_t first_new_id = graph_.node_count();
-  Node* loaded = add_memory(Op::kLoadField, field->type, field->offset, location, {holder}, is_volatile ? Node::kVolatile : 0);
-  if (loaded->id >= first_new_id && field->type == BasicType::kReference) loaded->facts = VmView::declared_facts(*field->holder, field->descriptor());
+  Node* loaded =
+      add_memory(Op::kLoadField, field->type, field->offset, location, {holder}, is_volatile ? Node::kVolatile : 0);
+  if (loaded->id >= first_new_id && field->type == BasicType::kReference)
+    loaded->facts = VmView::declared_facts(*field->holder, field->descriptor());
   push(loaded);
 }
 
@@ -210,10 +225,12 @@ Node* Builder::new_array(const Class& array_class, Node* length) {
 
 void Builder::allocate(Bytecode op) {
   const Instruction at = scope_->at;
-  if (op == Bytecode::k_newarray) return push(new_array(primitive_array_class(static_cast<BasicType>(at.immediate())), pop()));
+  if (op == Bytecode::k_newarray)
+    return push(new_array(primitive_array_class(static_cast<BasicType>(at.immediate())), pop()));
   const Class* cls = VmView::linked_class(scope_->method, at.pool_index());
   if (cls != nullptr && op == Bytecode::k_anewarray) cls = cls->array_class.acquire();
-  if (cls == nullptr || (op == Bytecode::k_new && (cls->is_abstract() || cls->is_array()))) return deoptimize(Trap::kUnlinked);
+  if (cls == nullptr || (op == Bytecode::k_new && (cls->is_abstract() || cls->is_array())))
+    return deoptimize(Trap::kUnlinked);
   if (op == Bytecode::k_anewarray) return push(new_array(*cls, pop()));
   if (op == Bytecode::k_new) {
     if (may_use(*cls)) push(new_instance(*cls));
@@ -223,7 +240,8 @@ void Builder::allocate(Bytecode op) {
   Node* before = checkpoint();
   Node* lengths = new_array(primitive_array_class(BasicType::kInt), graph_.int_constant(at.immediate()));
   for (int32_t index = at.immediate() - 1; index >= 0; --index) {
-    add_memory(Op::kStoreElement, BasicType::kInt, 0, element_location(BasicType::kInt), {lengths, graph_.int_constant(index), pop()});
+    add_memory(Op::kStoreElement, BasicType::kInt, 0, element_location(BasicType::kInt),
+               {lengths, graph_.int_constant(index), pop()});
     set_checkpoint(before);
   }
   Node* node = with_trap(graph_.make(Op::kNewMultiArray, Type::kRef, {lengths}), Trap::kNone, before);

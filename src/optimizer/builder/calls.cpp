@@ -87,7 +87,8 @@ void Builder::speculate_on_arguments() {
   if (scope_->profile == nullptr || scope_->profile->argument_types == nullptr) return;
   for (int index = method.is_static() ? 0 : 1; index < method.argument_count; ++index) {
     const Argument& argument = method.arguments.get()[index];
-    if (argument.type == BasicType::kReference) speculate_on_value(argument.slot_offset / -8, scope_->profile->argument_types.get()[index]);
+    if (argument.type == BasicType::kReference)
+      speculate_on_value(argument.slot_offset / -8, scope_->profile->argument_types.get()[index]);
   }
 }
 
@@ -152,7 +153,9 @@ bool Builder::call_by_profile(const CallSite& call, std::vector<Edge>& exits) {
   const bool is_complete = seen.other_count == 0 && cases.size() == seen.row_count && failures < seen.row_count;
   if (!is_complete) {
     if (covered < kDominantShare || reducer_.block()->frequency < kRareFrequency) return false;
-    std::erase_if(cases, [&](const Case& each) { return each.share < kDominantShare / 2 || !reason_not_to_inline(call, *each.target).empty(); });
+    std::erase_if(cases, [&](const Case& each) {
+      return each.share < kDominantShare / 2 || !reason_not_to_inline(call, *each.target).empty();
+    });
   }
   if (cases.empty()) return false;
 
@@ -182,12 +185,14 @@ bool Builder::call_by_profile(const CallSite& call, std::vector<Edge>& exits) {
 void Builder::call_directly(const CallSite& call, Method& target, std::vector<Edge>& exits) {
   if (!reachable_) return;
   if (target.info != nullptr && target.holder->loader->is_boot()) {
-    if (const std::optional<Node*> result = build_intrinsic(*this, target, call.arguments)) return leave_with_result(*result, exits);
+    if (const std::optional<Node*> result = build_intrinsic(*this, target, call.arguments))
+      return leave_with_result(*result, exits);
   }
   const std::string_view objection = reason_not_to_inline(call, target);
   if (request_.trace != nullptr) {
-    *request_.trace += fmt::format("{:{}}@{} {}.{}{}: {}\n", "", 2 * scope_->depth + 2, scope_->at.bci(), target.holder->name, target.name(),
-                                   target.descriptor(), objection.empty() ? "inlined" : objection);
+    *request_.trace +=
+        fmt::format("{:{}}@{} {}.{}{}: {}\n", "", 2 * scope_->depth + 2, scope_->at.bci(), target.holder->name,
+                    target.name(), target.descriptor(), objection.empty() ? "inlined" : objection);
   }
   objection.empty() ? inline_call(call, target, exits) : emit_call(call, target, false, exits);
 }
@@ -206,8 +211,10 @@ std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& tar
     ++nesting;
     if (&scope->method == &target) ++recursion;
   }
-  if (nesting > kMaxNesting || (recursion > (request_.level >= OptLevel::kHot ? 1 : 0) && !is_forced)) return "too recursive";
-  if (is_forced || advice == InliningAdvice::kAlways) return inlined_size_ > kMaxForcedTotal ? "the budget is spent" : shape_of(target).obstacle();
+  if (nesting > kMaxNesting || (recursion > (request_.level >= OptLevel::kHot ? 1 : 0) && !is_forced))
+    return "too recursive";
+  if (is_forced || advice == InliningAdvice::kAlways)
+    return inlined_size_ > kMaxForcedTotal ? "the budget is spent" : shape_of(target).obstacle();
   if (target.entry == Method::first_entry && VmView::profile_of(target) == nullptr) return "never called";
   if (target.code_length() > 8 * limits.hot_callee) return "too large";
 
@@ -217,11 +224,13 @@ std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& tar
   const float frequency = reducer_.block()->frequency;
   if (frequency < kRareFrequency || target.holder->is_subtype_of(*known(Known::kThrowable))) return "rarely called";
   if (scope_->depth >= limits.depth) return "too deep";
-  if (inlined_size_ + size > (size <= limits.small_callee ? limits.total + limits.total / 2 : limits.total)) return "the budget is spent";
+  if (inlined_size_ + size > (size <= limits.small_callee ? limits.total + limits.total / 2 : limits.total))
+    return "the budget is spent";
   if (size <= limits.small_callee) return {};
   const bool is_telling = std::ranges::any_of(call.arguments, is_telling_argument);
   if (size > limits.hot_callee || frequency < (is_telling ? kHotFrequency / 4 : kHotFrequency)) return "too large";
-  if (VmView::optimized_size(target) > (is_telling ? 2 : 1) * kLargeCompiledSize) return "already compiled into much code";
+  if (VmView::optimized_size(target) > (is_telling ? 2 : 1) * kLargeCompiledSize)
+    return "already compiled into much code";
   return {};
 }
 
@@ -236,7 +245,8 @@ void Builder::inline_call(const CallSite& call, Method& target, std::vector<Edge
     scope.values[target.arguments.get()[index].slot_offset / -8] = call.arguments[index];
   }
   scope_ = &scope;
-  if (target.is_synchronized()) lock(target.is_static() ? mirror_constant(graph_, *target.holder) : call.arguments[0], 0);
+  if (target.is_synchronized())
+    lock(target.is_static() ? mirror_constant(graph_, *target.holder) : call.arguments[0], 0);
   speculate_on_arguments();
   prepare_for_escape();
   build_regions();
@@ -269,7 +279,8 @@ void Builder::emit_call(const CallSite& call, Method& target, bool dispatches, s
   node->subject = &target;
   node->value = dispatches ? 1 : 0;
   Block* block = reducer_.block();
-  Node* result = add(with_trap(node, Trap::kNone, state_of(*scope_, scope_->at.bci(), scope_->call_top, Resume::kInCall)));
+  Node* result =
+      add(with_trap(node, Trap::kNone, state_of(*scope_, scope_->at.bci(), scope_->call_top, Resume::kInCall)));
   if (catches) {
     Graph::link(block, graph_.new_block(block->frequency));
     Graph::link(block, graph_.new_block(block->frequency * kExceptionProbability));
@@ -281,7 +292,8 @@ void Builder::emit_call(const CallSite& call, Method& target, bool dispatches, s
     resume({block->successors[0], nullptr, {}, {}});
     if (type != Type::kVoid) result = add(Op::kInvokeResult, type, {});
   }
-  if (type == Type::kRef) result->facts = VmView::declared_facts(*target.holder, return_descriptor(target.descriptor()));
+  if (type == Type::kRef)
+    result->facts = VmView::declared_facts(*target.holder, return_descriptor(target.descriptor()));
   leave_with_result(type != Type::kVoid ? result : nullptr, exits);
 }
 
@@ -289,7 +301,9 @@ void Builder::emit_call(const CallSite& call, Method& target, bool dispatches, s
 void Builder::reweigh_constant_exits(std::span<Edge> exits, Instruction branch) const {
   if (scope_->profile == nullptr || !has_flag(branch.opcode(), kBranches)) return;
   const BranchProfile counts = scope_->profile->branch_at(branch.bci());
-  const auto is_taken = [&](const Edge& exit) { return exit.values[0]->is_constant(0) == (branch.opcode() == Bytecode::k_ifeq); };
+  const auto is_taken = [&](const Edge& exit) {
+    return exit.values[0]->is_constant(0) == (branch.opcode() == Bytecode::k_ifeq);
+  };
   float by_callee[2] = {};
   for (const Edge& exit : exits) by_callee[is_taken(exit) ? 1 : 0] += exit.block->frequency;
   if (by_callee[0] <= 0 || by_callee[1] <= 0) return;
@@ -315,7 +329,9 @@ void Builder::continue_after_call(std::vector<Edge>& exits) {
   }
   reachable_ = false;
   if (exits.size() > 1) {
-    const auto stays = [&](const Edge& exit) { return !is_worth_threading(next, has_result ? exit.values[0] : nullptr); };
+    const auto stays = [&](const Edge& exit) {
+      return !is_worth_threading(next, has_result ? exit.values[0] : nullptr);
+    };
     const auto threaded = std::stable_partition(exits.begin(), exits.end(), stays);
     reweigh_constant_exits({threaded, exits.end()}, next);
     for (auto exit = exits.begin(); exit != exits.end() && result_.failure.empty(); ++exit) {

@@ -19,7 +19,8 @@ constexpr uint32_t kMaxNodes = 400'000;
 float probability_of(uint32_t count, uint64_t total, size_t ways) {
   if (total == 0) return 1.0F / static_cast<float>(ways);
   // A path that has not run in n samples may well run once in 2n.
-  return std::max((static_cast<float>(count) + 0.5F / static_cast<float>(ways)) / (static_cast<float>(total) + 0.5F), kLeastProbability);
+  return std::max((static_cast<float>(count) + 0.5F / static_cast<float>(ways)) / (static_cast<float>(total) + 0.5F),
+                  kLeastProbability);
 }
 
 }  // namespace
@@ -113,11 +114,15 @@ float Builder::loop_frequency() const {
   Instruction at = scope_->at;
   while (!has_flag(at.opcode(), kEndsBlock)) at = Instruction(scope_->method.code, at.next_bci());
   const Profile* profile = scope_->profile;
-  if (profile == nullptr || has_flag(at.opcode(), kNoFallThrough)) return std::min(entering * kUnknownTripCount, kMaxFrequency);
+  if (profile == nullptr || has_flag(at.opcode(), kNoFallThrough))
+    return std::min(entering * kUnknownTripCount, kMaxFrequency);
   const BranchProfile counts = profile->branch_at(at.bci());
-  const float per_call = (static_cast<float>(counts.taken) + static_cast<float>(counts.not_taken)) / std::max(static_cast<float>(profile->entries), 1.0F);
+  const float per_call = (static_cast<float>(counts.taken) + static_cast<float>(counts.not_taken)) /
+                         std::max(static_cast<float>(profile->entries), 1.0F);
   const bool is_entry = request_.entry_bci && scope_->caller == nullptr;
-  return std::min(std::clamp(scope_->entry_frequency * per_call, entering * (is_entry ? 2 : 1), entering * kMaxTripCount), kMaxFrequency);
+  return std::min(
+      std::clamp(scope_->entry_frequency * per_call, entering * (is_entry ? 2 : 1), entering * kMaxTripCount),
+      kMaxFrequency);
 }
 
 void Builder::open_loop(uint32_t region_index) {
@@ -129,7 +134,8 @@ void Builder::open_loop(uint32_t region_index) {
   reducer_.enter(header, kAllLocations);
   const std::span<Node*> phis = graph_.arena.make_array<Node*>(scope.top);
   for (uint32_t slot = 0; slot < scope.top; ++slot) {
-    const bool varies = slot >= scope.method.max_locals || (scope.region->assigned_in_loop[slot] && scope.shape.is_live(bci, slot));
+    const bool varies =
+        slot >= scope.method.max_locals || (scope.region->assigned_in_loop[slot] && scope.shape.is_live(bci, slot));
     if (!varies || scope.values[slot] == nullptr) continue;
     phis[slot] = graph_.add_phi(header, scope.values[slot]->type, 2);
     phis[slot]->input(0) = std::exchange(scope.values[slot], phis[slot]);
@@ -164,8 +170,10 @@ void Builder::close_loops() {
 
 // A merge just before a return, or before a test of the constant that it merges, only loses knowledge.
 bool Builder::is_worth_threading(Instruction next, const Node* top) const {
-  if (has_flag(next.opcode(), kReturns)) return !scope_->method.is_synchronized() && (scope_->caller != nullptr || has_allocated_);
-  return (next.opcode() == Bytecode::k_ifeq || next.opcode() == Bytecode::k_ifne) && top != nullptr && top->is_constant();
+  if (has_flag(next.opcode(), kReturns))
+    return !scope_->method.is_synchronized() && (scope_->caller != nullptr || has_allocated_);
+  return (next.opcode() == Bytecode::k_ifeq || next.opcode() == Bytecode::k_ifne) && top != nullptr &&
+         top->is_constant();
 }
 
 void Builder::jump(uint32_t bci) {
@@ -197,7 +205,8 @@ void Builder::jump(uint32_t bci) {
 std::pair<Block*, Block*> Builder::split(const Test& test, float probability) {
   Block* block = reducer_.block();
   add(graph_.make(Op::kBranch, Type::kVoid, test));
-  for (const float share : {probability, 1 - probability}) Graph::link(block, graph_.new_block(block->frequency * share));
+  for (const float share : {probability, 1 - probability})
+    Graph::link(block, graph_.new_block(block->frequency * share));
   for (Block* successor : block->successors) reducer_.enter(successor);
   return {block->successors[0], block->successors[1]};
 }
@@ -224,13 +233,16 @@ void Builder::branch(Test test) {
   const Scope& scope = *scope_;
   const uint32_t target = scope.at.branch_target();
   const bool is_shared = scope.method.info->has(VmAnnotation::kInjectedProfile);
-  const BranchProfile counts = scope.profile != nullptr && !is_shared ? scope.profile->branch_at(scope.at.bci()) : BranchProfile{};
+  const BranchProfile counts =
+      scope.profile != nullptr && !is_shared ? scope.profile->branch_at(scope.at.bci()) : BranchProfile{};
   const uint64_t total = uint64_t{counts.taken} + counts.not_taken;
   const std::optional<bool> decided = reducer_.decide(test);
-  const bool is_one_sided = total >= kMinSamplesToPrune && (counts.taken == 0 || counts.not_taken == 0) && !has_trapped(Trap::kUnreached);
+  const bool is_one_sided =
+      total >= kMinSamplesToPrune && (counts.taken == 0 || counts.not_taken == 0) && !has_trapped(Trap::kUnreached);
   const bool usually_taken = counts.taken != 0;
   if (decided) {
-    if (is_one_sided && *decided != usually_taken && !scope.method.has(Method::kForceInline)) return deoptimize(Trap::kUnreached);
+    if (is_one_sided && *decided != usually_taken && !scope.method.has(Method::kForceInline))
+      return deoptimize(Trap::kUnreached);
     if (*decided) jump(target);
     return;
   }
@@ -242,7 +254,9 @@ void Builder::branch(Test test) {
   }
   if (is_one_sided) checkpoint();
   Node* before = checkpoint_;
-  const auto [taken, not_taken] = split(test, probability_of(counts.taken, total, 2) / (probability_of(counts.taken, total, 2) + probability_of(counts.not_taken, total, 2)));
+  const auto [taken, not_taken] =
+      split(test, probability_of(counts.taken, total, 2) /
+                      (probability_of(counts.taken, total, 2) + probability_of(counts.not_taken, total, 2)));
   resume({taken, before, {}, {}});
   is_one_sided && !usually_taken ? deoptimize(Trap::kUnreached) : jump(target);
   resume({not_taken, before, {}, {}});
@@ -299,7 +313,8 @@ void Builder::select_case() {
 void Builder::return_value(Node* result) {
   const Method& method = scope_->method;
   if (scope_->locks.size() != (method.is_synchronized() ? 1 : 0)) return fail("unbalanced monitors");
-  if (result != nullptr && size_of(method.result) < sizeof(int32_t)) result = add_memory(Op::kNarrow, method.result, 0, 0, {result});
+  if (result != nullptr && size_of(method.result) < sizeof(int32_t))
+    result = add_memory(Op::kNarrow, method.result, 0, 0, {result});
   prepare_for_escape();
   const std::span<Node* const> results(&result, result != nullptr ? 1 : 0);
   if (scope_->caller != nullptr) {

@@ -41,7 +41,8 @@ MethodShape::MethodShape(const Method& method, std::optional<uint32_t> entry_bci
 void MethodShape::find_blocks() {
   const uint32_t length = method_.code_length();
   block_at_.resize(length + 1);
-  for (const Handler& handler : handlers_) block_at_[handler.start_bci] = block_at_[handler.end_bci] = block_at_[handler.handler_bci] = 1;
+  for (const Handler& handler : handlers_)
+    block_at_[handler.start_bci] = block_at_[handler.end_bci] = block_at_[handler.handler_bci] = 1;
   block_at_[0] = 1;
   for (Instruction at(method_.code, 0); at.bci() < length; at = Instruction(method_.code, at.next_bci())) {
     instructions_.push_back(at.bci());
@@ -66,7 +67,8 @@ void MethodShape::find_blocks() {
 template <class Visit>
 void MethodShape::for_each_successor(const BasicBlock& block, bool all_handlers, Visit visit) const {
   for (const Handler& handler : handlers_) {
-    if (handler.covers(block.start) && (all_handlers || (handler.has_run && block.throws_explicitly))) visit(handler.handler_bci);
+    if (handler.covers(block.start) && (all_handlers || (handler.has_run && block.throws_explicitly)))
+      visit(handler.handler_bci);
   }
   const Instruction last(method_.code, block.last);
   last.for_each_target(visit);
@@ -97,7 +99,8 @@ void MethodShape::find_live_locals() {
       for (; bci != instructions_.rend() && *bci >= block->start; ++bci) {
         const Instruction at(method_.code, *bci);
         if (has_flag(at.opcode(), kStoresLocal)) {
-          for (uint32_t slot = at.local_index(); slot <= value_slot(at); ++slot) live[slot / 64] &= ~(uint64_t{1} << slot % 64);
+          for (uint32_t slot = at.local_index(); slot <= value_slot(at); ++slot)
+            live[slot / 64] &= ~(uint64_t{1} << slot % 64);
         }
         if (reads_local(at.opcode())) live[value_slot(at) / 64] |= uint64_t{1} << value_slot(at) % 64;
         for (size_t word = 0; word < words_; ++word) {
@@ -118,7 +121,8 @@ Type MethodShape::type_of_live_local(uint32_t bci, uint32_t local) const {
     const BasicBlock& block = blocks_[block_at_[work.back()]];
     work.pop_back();
     bool overwritten = false;
-    for (Instruction at(method_.code, block.start); at.bci() < block.end && !overwritten; at = Instruction(method_.code, at.next_bci())) {
+    for (Instruction at(method_.code, block.start); at.bci() < block.end && !overwritten;
+         at = Instruction(method_.code, at.next_bci())) {
       if (reads_local(at.opcode()) && value_slot(at) == local) {
         const char letter = at.opcode() == Bytecode::k_iinc ? 'I' : bytecode_info(at.opcode()).pushed()[0];
         return type_of(basic_type_of(letter));
@@ -171,7 +175,8 @@ void MethodShape::order_regions(uint32_t entry_bci) {
     } else if (std::exchange(region_indices_[slot], 0) == kUnvisited) {
       work.push_back(slot | kFinish);
       const size_t first = work.size();
-      for_each_successor(blocks_[slot % block_count], false, [&](uint32_t target) { work.push_back(slot_for(slot / block_count, block_at_[target])); });
+      for_each_successor(blocks_[slot % block_count], false,
+                         [&](uint32_t target) { work.push_back(slot_for(slot / block_count, block_at_[target])); });
       std::reverse(work.begin() + static_cast<ptrdiff_t>(first), work.end());
     }
   }
@@ -207,7 +212,8 @@ void MethodShape::analyse_loop(uint32_t header, const std::vector<std::vector<ui
     if (index < header || is_member[index]) continue;
     is_member[index] = true;
     const BasicBlock& block = blocks_[regions_[index].block];
-    for (Instruction at(method_.code, block.start); at.bci() < block.end; at = Instruction(method_.code, at.next_bci())) {
+    for (Instruction at(method_.code, block.start); at.bci() < block.end;
+         at = Instruction(method_.code, at.next_bci())) {
       if (has_flag(at.opcode(), kStoresLocal) || at.opcode() == Bytecode::k_iinc) assigned[value_slot(at)] = true;
     }
     for (const uint32_t predecessor : predecessors[index]) {
@@ -228,7 +234,8 @@ void MethodShape::measure_reached_size() {
     uint32_t never_run = kUnvisited;
     if (profile != nullptr && has_flag(last.opcode(), kBranches) && !has_flag(last.opcode(), kNoFallThrough)) {
       const BranchProfile counts = profile->branch_at(block.last);
-      if ((counts.taken == 0) != (counts.not_taken == 0)) never_run = counts.taken == 0 ? last.branch_target() : block.end;
+      if ((counts.taken == 0) != (counts.not_taken == 0))
+        never_run = counts.taken == 0 ? last.branch_target() : block.end;
     }
     for_each_successor(block, false, [&](uint32_t bci) {
       if (bci != never_run) reached[region_at(regions_[index], bci)] = true;

@@ -39,7 +39,9 @@ class MethodShape {
   uint32_t start_of(const Region& region) const { return blocks_[region.block].start; }
   uint32_t end_of(const Region& region) const { return blocks_[region.block].end; }
   // The region that an edge from `from` to `bci` leads to.
-  uint32_t region_at(const Region& from, uint32_t bci) const { return region_indices_[slot_for(from.copy, block_at_[bci])]; }
+  uint32_t region_at(const Region& from, uint32_t bci) const {
+    return region_indices_[slot_for(from.copy, block_at_[bci])];
+  }
   std::span<const Handler> handlers() const { return handlers_; }
 
   // Before the instruction. A long or double is live in its second slot.

@@ -22,11 +22,15 @@ bool has_trusted_finals(const Class& cls) {
   if (!cls.loader->is_boot()) return false;
   const std::string_view name = cls.name;
   if (name.starts_with("java/lang/invoke/") || name.starts_with("sun/invoke/")) return true;
-  if (name.starts_with("java/util/concurrent/atomic/") && name.find("FieldUpdater$") != std::string_view::npos) return true;
-  return package_of(name) == "java/lang" && (cls.super->name == "java/lang/Number" || name == "java/lang/Boolean" || name == "java/lang/Character");
+  if (name.starts_with("java/util/concurrent/atomic/") && name.find("FieldUpdater$") != std::string_view::npos)
+    return true;
+  return package_of(name) == "java/lang" &&
+         (cls.super->name == "java/lang/Number" || name == "java/lang/Boolean" || name == "java/lang/Character");
 }
 
-bool is_field(const Field& field, Known holder, std::string_view name) { return field.holder == known(holder) && field.name() == name; }
+bool is_field(const Field& field, Known holder, std::string_view name) {
+  return field.holder == known(holder) && field.name() == name;
+}
 
 int64_t read_primitive(Ref object, BasicType type, int64_t offset) {
   switch (type) {
@@ -42,17 +46,22 @@ int64_t read_primitive(Ref object, BasicType type, int64_t offset) {
 
 bool is_immutable(const Field& field) {
   if (!field.is_final() || field.is_static() || is_field(field, Known::kMethodHandle, "form")) return false;
-  return field.is_stable || field.is_trusted_final() || (has_trusted_finals(*field.holder) && field.holder != known(Known::kCallSite));
+  return field.is_stable || field.is_trusted_final() ||
+         (has_trusted_finals(*field.holder) && field.holder != known(Known::kCallSite));
 }
 
-const Class* VmView::linked_class(const Method& method, uint16_t index) { return from_low_address<const Class>(load_acquire(method.pool.get()[index].link)); }
+const Class* VmView::linked_class(const Method& method, uint16_t index) {
+  return from_low_address<const Class>(load_acquire(method.pool.get()[index].link));
+}
 
 const Field* VmView::linked_field(const Method& method, Instruction at) {
   using enum Bytecode;
   const Field* field = method.version->resolved_field(at.pool_index());
-  if (field == nullptr || field->is_static() != (at.opcode() == k_getstatic || at.opcode() == k_putstatic)) return nullptr;
+  if (field == nullptr || field->is_static() != (at.opcode() == k_getstatic || at.opcode() == k_putstatic))
+    return nullptr;
   if (at.opcode() == k_getfield || at.opcode() == k_getstatic || !field->is_final()) return field;
-  if (at.opcode() == k_putstatic) return field->holder == method.holder && method.name() == "<clinit>" ? field : nullptr;
+  if (at.opcode() == k_putstatic)
+    return field->holder == method.holder && method.name() == "<clinit>" ? field : nullptr;
   const uint32_t permissions = method.put_permissions & (PoolEntry::kPutField | PoolEntry::kPutFinalField);
   return (entry_at(method, at).link & permissions) != 0 ? field : nullptr;
 }
@@ -62,14 +71,16 @@ LinkedCall VmView::linked_call(Method& method, Instruction at) {
     Method* callee = method.version->resolved_method(at.pool_index());
     return {callee != nullptr && callee->is_static() ? callee : nullptr};
   }
-  const PoolEntry& live = at.opcode() == Bytecode::k_invokedynamic ? dynamic_site(method, at.bci()).entry : method.pool.get()[at.pool_index()];
+  const PoolEntry& live = at.opcode() == Bytecode::k_invokedynamic ? dynamic_site(method, at.bci()).entry
+                                                                   : method.pool.get()[at.pool_index()];
   const PoolEntry entry = load_acquire(live);
   if (at.opcode() == Bytecode::k_invokespecial) {
     return {(entry.link & PoolEntry::kInvokeSpecial) != 0 ? from_low_address<Method>(entry.value) : nullptr};
   }
   auto* callee = from_low_address<Method>(entry.link & ~PoolEntry::kMethodBits);
   if ((entry.link & PoolEntry::kAppendix) == 0) return {callee};
-  return {callee, object_constant(Ref::from_bits(entry.value), {ConstantOrigin::kFromRoot, low_address(&live), method.holder->loader})};
+  return {callee, object_constant(Ref::from_bits(entry.value),
+                                  {ConstantOrigin::kFromRoot, low_address(&live), method.holder->loader})};
 }
 
 Node* VmView::linked_constant(const Method& method, Instruction at) {
@@ -81,8 +92,10 @@ Node* VmView::linked_constant(const Method& method, Instruction at) {
   }
   const PoolEntry entry = entry_at(method, at);
   if (entry.link == 0) return nullptr;
-  if (type != Type::kRef) return graph_.constant(type, is_wide(type) ? *from_low_address<int64_t>(entry.value) : entry.value);
-  return object_constant(Ref::from_bits(entry.value), {ConstantOrigin::kFromRoot, low_address(&method.pool.get()[index]), method.holder->loader});
+  if (type != Type::kRef)
+    return graph_.constant(type, is_wide(type) ? *from_low_address<int64_t>(entry.value) : entry.value);
+  return object_constant(Ref::from_bits(entry.value),
+                         {ConstantOrigin::kFromRoot, low_address(&method.pool.get()[index]), method.holder->loader});
 }
 
 // The verifier does not check assignments to interface types, so those say nothing.
@@ -90,7 +103,8 @@ Facts VmView::declared_facts(const Class& context, std::string_view descriptor) 
   const Class* cls = nullptr;
   if (descriptor[0] == '[') {
     const BasicType element = basic_type_of(descriptor[1]);
-    const Class* component = element != BasicType::kReference ? &primitive_class(element) : declared_facts(context, descriptor.substr(1)).cls;
+    const Class* component = element != BasicType::kReference ? &primitive_class(element)
+                                                              : declared_facts(context, descriptor.substr(1)).cls;
     cls = component != nullptr ? component->array_class.acquire() : nullptr;
   } else if (descriptor == "Ljava/lang/Object;") {
     cls = known(Known::kObject);
@@ -155,10 +169,12 @@ Method* VmView::devirtualize(Method& resolved, const Facts& receiver) {
   if (resolved.dispatch == 0) return &resolved;
   if (receiver.is_exact) return selected_so_far(*receiver.cls, resolved);
   if (resolved.dispatch < 0) return nullptr;
-  const bool knows_more = receiver.cls != nullptr && !receiver.cls->is_interface() && receiver.cls->is_subtype_of(*resolved.holder);
+  const bool knows_more =
+      receiver.cls != nullptr && !receiver.cls->is_interface() && receiver.cls->is_subtype_of(*resolved.holder);
   Class& context = knows_more ? const_cast<Class&>(*receiver.cls) : *resolved.holder;
   Method* target = unique_target(context, resolved);
-  if (target == nullptr || target->is_final()) return target != nullptr && context.is_subtype_of(*target->holder) ? target : nullptr;
+  if (target == nullptr || target->is_final())
+    return target != nullptr && context.is_subtype_of(*target->holder) ? target : nullptr;
   use(*target->holder);
   assume({.kind = Assumption::Kind::kUniqueTarget, .cls = &context, .method = &resolved, .target = target});
   return target;
@@ -194,32 +210,42 @@ Node* VmView::read(Node* holder, BasicType type, int64_t offset, int stable_dime
   holder = base_of(holder);
   const ConstantOrigin origin =
       holder->op == Op::kMirrorConstant
-          ? ConstantOrigin{ConstantOrigin::kFromRoot, static_cast<uint32_t>(object.address() + offset), holder->subject_class().loader}
-          : ConstantOrigin{static_cast<int32_t>(holder->value), static_cast<uint32_t>(offset), origins_[holder->value].owner};
+          ? ConstantOrigin{ConstantOrigin::kFromRoot, static_cast<uint32_t>(object.address() + offset),
+                           holder->subject_class().loader}
+          : ConstantOrigin{static_cast<int32_t>(holder->value), static_cast<uint32_t>(offset),
+                           origins_[holder->value].owner};
   return object_constant(Ref::from_bits(static_cast<uint32_t>(bits)), origin, stable_dimensions);
 }
 
 Node* VmView::constant_field(Node* holder, const Field& field) {
   const Ref object = object_of(holder);
-  if (object.is_null() || (field.is_static() ? !field.holder->is_initialized() : !object.cls().is_subtype_of(*field.holder))) return nullptr;
+  if (object.is_null() ||
+      (field.is_static() ? !field.holder->is_initialized() : !object.cls().is_subtype_of(*field.holder)))
+    return nullptr;
   if (is_field(field, Known::kCallSite, "target")) {
     Node* target = read(holder, field.type, field.offset, 0, true);
     if (target == nullptr) return nullptr;
-    assume({.kind = Assumption::Kind::kCallSiteTarget, .site = static_cast<uint32_t>(base_of(holder)->value), .value = static_cast<uint32_t>(target->value)});
+    assume({.kind = Assumption::Kind::kCallSiteTarget,
+            .site = static_cast<uint32_t>(base_of(holder)->value),
+            .value = static_cast<uint32_t>(target->value)});
     return target;
   }
   // A handle's form is only ever replaced by an equivalent one. System's three streams are set through JNI.
-  const bool is_fixed = field.is_static() ? field.is_final() && !(field.holder == known(Known::kSystem) && (field.access_flags & kAccPublic) != 0)
-                                          : is_immutable(field) || is_field(field, Known::kMethodHandle, "form") || is_field(field, Known::kClass, "componentType");
+  const bool is_fixed = field.is_static() ? field.is_final() && !(field.holder == known(Known::kSystem) &&
+                                                                  (field.access_flags & kAccPublic) != 0)
+                                          : is_immutable(field) || is_field(field, Known::kMethodHandle, "form") ||
+                                                is_field(field, Known::kClass, "componentType");
   if (!is_fixed && !field.is_stable) return nullptr;
-  return read(holder, field.type, field.offset, field.is_stable ? static_cast<int>(field.descriptor().find_first_not_of('[')) : 0, !is_fixed);
+  return read(holder, field.type, field.offset,
+              field.is_stable ? static_cast<int>(field.descriptor().find_first_not_of('[')) : 0, !is_fixed);
 }
 
 Node* VmView::constant_element(Node* array, BasicType type, int64_t index) {
   if (base_of(array)->op != Op::kObjectConstant) return nullptr;
   const int dimensions = stable_dimensions_[base_of(array)->value];
   const Ref object = object_of(array);
-  if (dimensions == 0 || index < 0 || index >= object.length() || size_of(object.cls().element_type) != size_of(type)) return nullptr;
+  if (dimensions == 0 || index < 0 || index >= object.length() || size_of(object.cls().element_type) != size_of(type))
+    return nullptr;
   return read(array, type, kArrayElementsOffset + index * size_of(type), dimensions - 1, true);
 }
 

@@ -17,7 +17,8 @@ Range range_within(Node* node, int depth);
 template <class Exact>
 Range between_corners(Range x, Range y, Range full, Exact exact) {
   using Wide = __int128;
-  const auto [low, high] = std::minmax({exact(Wide{x.low}, y.low), exact(Wide{x.low}, y.high), exact(Wide{x.high}, y.low), exact(Wide{x.high}, y.high)});
+  const auto [low, high] = std::minmax(
+      {exact(Wide{x.low}, y.low), exact(Wide{x.low}, y.high), exact(Wide{x.high}, y.low), exact(Wide{x.high}, y.high)});
   return low < full.low || high > full.high ? full : Range{static_cast<int64_t>(low), static_cast<int64_t>(high)};
 }
 
@@ -36,11 +37,15 @@ Range range_of_arithmetic(const Node& node, Range x, Range y) {
     case Op::kAdd: return between_corners(x, y, full, std::plus());
     case Op::kSub: return between_corners(x, y, full, std::minus());
     case Op::kMul: return between_corners(x, y, full, std::multiplies());
-    case Op::kShl: return by_constant ? between_corners(x, y, full, [&](auto value, auto /*count*/) { return value << count; }) : full;
+    case Op::kShl:
+      return by_constant ? between_corners(x, y, full, [&](auto value, auto /*count*/) { return value << count; })
+                         : full;
     case Op::kShr:
       if (x.low < 0) return by_constant && count != 0 ? Range{0, full.high >> (count - 1)} : full;
       [[fallthrough]];
-    case Op::kSar: return by_constant ? Range{x.low >> count, x.high >> count} : Range{std::min<int64_t>(x.low, 0), std::max<int64_t>(x.high, 0)};
+    case Op::kSar:
+      return by_constant ? Range{x.low >> count, x.high >> count}
+                         : Range{std::min<int64_t>(x.low, 0), std::max<int64_t>(x.high, 0)};
     case Op::kMin: return {std::min(x.low, y.low), std::min(x.high, y.high)};
     default: return {std::max(x.low, y.low), std::max(x.high, y.high)};
   }
@@ -60,7 +65,9 @@ Range range_within(Node* node, int depth) {
     case Op::kNarrow:
     case Op::kLoadField:
     case Op::kLoadUnsafe:
-    case Op::kLoadElement: return node->memory_type == BasicType::kBoolean && node->op != Op::kNarrow ? Range{0, UINT8_MAX} : range_of(node->memory_type);
+    case Op::kLoadElement:
+      return node->memory_type == BasicType::kBoolean && node->op != Op::kNarrow ? Range{0, UINT8_MAX}
+                                                                                 : range_of(node->memory_type);
     default: break;
   }
   if (depth == 0) return full;
@@ -94,7 +101,8 @@ Range range_within(Node* node, int depth) {
 std::optional<bool> compare_ranges(Condition condition, Range x, Range y) {
   const auto decided = [](bool always, bool never) { return always || never ? std::optional(always) : std::nullopt; };
   switch (condition) {
-    case Condition::kEqual: return decided(x.low == x.high && y.low == y.high && x.low == y.low, x.high < y.low || x.low > y.high);
+    case Condition::kEqual:
+      return decided(x.low == x.high && y.low == y.high && x.low == y.low, x.high < y.low || x.low > y.high);
     case Condition::kLess: return decided(x.high < y.low, x.low >= y.high);
     case Condition::kGreater: return compare_ranges(Condition::kLess, y, x);
     case Condition::kAbove: return compare_ranges(Condition::kBelow, y, x);
@@ -111,10 +119,14 @@ std::optional<bool> same_object(Node* left, const Facts& facts, Node* right) {
   if (left == right) return true;
   if (right->is_constant()) return facts.non_null ? std::optional(false) : std::nullopt;
   if (left->has(kFloating) && right->has(kFloating)) return false;
-  const auto is_other_object = [](const Node* node) { return is_allocation(node) || node->has(kFloating) || node->op == Op::kParameter; };
+  const auto is_other_object = [](const Node* node) {
+    return is_allocation(node) || node->has(kFloating) || node->op == Op::kParameter;
+  };
   if ((is_allocation(left) && is_other_object(right)) || (is_allocation(right) && is_other_object(left))) return false;
-  return facts.is_exact && right->facts.is_exact && facts.cls != right->facts.cls && (facts.non_null || right->facts.non_null)
-             ? std::optional(false) : std::nullopt;
+  return facts.is_exact && right->facts.is_exact && facts.cls != right->facts.cls &&
+                 (facts.non_null || right->facts.non_null)
+             ? std::optional(false)
+             : std::nullopt;
 }
 
 // For an object that is not null.
@@ -123,7 +135,8 @@ std::optional<bool> is_instance(const Facts& facts, const Class& cls) {
   if (facts.cls == nullptr) return std::nullopt;
   if (facts.cls->is_subtype_of(cls)) return true;
   if (facts.is_exact) return false;
-  const bool may_share_subtypes = facts.cls->bottom().is_interface() || cls.bottom().is_interface() || cls.is_subtype_of(*facts.cls);
+  const bool may_share_subtypes =
+      facts.cls->bottom().is_interface() || cls.bottom().is_interface() || cls.is_subtype_of(*facts.cls);
   return may_share_subtypes ? std::nullopt : std::optional(false);
 }
 
@@ -168,18 +181,22 @@ std::optional<Test> through_definition(Graph& graph, const Test& test) {
   Node* left = base_of(test.left);
   Node* right = base_of(test.right);
   const bool is_equality = test.condition <= Condition::kNotEqual;
-  const auto as_asked = [&](const Test& equal) { return test.condition == Condition::kEqual ? equal : equal.negated(); };
+  const auto as_asked = [&](const Test& equal) {
+    return test.condition == Condition::kEqual ? equal : equal.negated();
+  };
   if (left->op == Op::kCompare && right->is_constant(0)) return through_compare(test.condition, *left);
   if (!is_equality) return std::nullopt;
   if (left->op == Op::kSelect && right->is_constant() && is_integer(left->type) && left->input(2)->is_constant() &&
       left->input(3)->is_constant() && (left->input(2) == right) != (left->input(3) == right)) {
     return as_asked(left->input(2) == right ? Test::of(*left) : Test::of(*left).negated());
   }
-  if (left->op == Op::kMirrorOf && right->op == Op::kMirrorOf) return Test{test.condition, left->input(0), right->input(0)};
+  if (left->op == Op::kMirrorOf && right->op == Op::kMirrorOf)
+    return Test{test.condition, left->input(0), right->input(0)};
   if (left->op == Op::kMirrorOf && right->op == Op::kMirrorConstant) {
     return Test{test.condition, left->input(0), graph.class_constant(right->subject_class())};
   }
-  if (left->op == Op::kClassOf && right->op == Op::kClassConstant) return as_asked({Condition::kExactClass, left->input(0), right});
+  if (left->op == Op::kClassOf && right->op == Op::kClassConstant)
+    return as_asked({Condition::kExactClass, left->input(0), right});
   return std::nullopt;
 }
 
@@ -201,7 +218,8 @@ Test canonical(Graph& graph, Test test) {
   for (;;) {
     test.left = current(test.left);
     test.right = current(test.right);
-    if (test.condition < Condition::kBelow && base_of(test.left)->has(kFloating) && !base_of(test.right)->is_constant()) {
+    if (test.condition < Condition::kBelow && base_of(test.left)->has(kFloating) &&
+        !base_of(test.right)->is_constant()) {
       if (!base_of(test.right)->has(kFloating) || base_of(test.left)->is_constant()) test = test.swapped();
     }
     const std::optional<Test> simpler = through_definition(graph, test);

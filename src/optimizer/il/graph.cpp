@@ -10,7 +10,9 @@ namespace {
 constexpr size_t kFirstConstantTableSize = 64;
 
 size_t hash_constant(Op op, Type type, int64_t value, const void* subject) {
-  return ((static_cast<uint64_t>(value) + address_of(subject) + raw(op) + raw(type) * size_t{77}) * 0x9E3779B97F4A7C15) >> 40;
+  return ((static_cast<uint64_t>(value) + address_of(subject) + raw(op) + raw(type) * size_t{77}) *
+          0x9E3779B97F4A7C15) >>
+         40;
 }
 
 void redirect_inputs(Node* node, const SideTable<bool>& visited) {
@@ -84,7 +86,8 @@ Block* Graph::new_block(float frequency) {
 }
 
 Node* Graph::make_with_inputs(Op op, Type type, size_t count) {
-  auto* node = static_cast<Node*>(arena.allocate(sizeof(Node) + count * sizeof(Node*)));  // NOLINT(bugprone-sizeof-expression)
+  auto* node =
+      static_cast<Node*>(arena.allocate(sizeof(Node) + count * sizeof(Node*)));  // NOLINT(bugprone-sizeof-expression)
   node->op = op;
   node->type = type;
   node->id = node_count_++;

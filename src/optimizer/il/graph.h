@@ -46,7 +46,8 @@ struct Loop {
 };
 
 struct Block {
-  Block(Arena& arena, uint32_t block_id) : id(block_id), phis(arena), nodes(arena), predecessors(arena), successors(arena) {}
+  Block(Arena& arena, uint32_t block_id)
+      : id(block_id), phis(arena), nodes(arena), predecessors(arena), successors(arena) {}
 
   Node* terminator() const { return nodes.back(); }
   bool is_loop_header() const { return loop != nullptr && loop->header == this; }
@@ -75,7 +76,9 @@ struct Block {
   const Block* far_dominator = this;  // A skew-binary jump pointer, so that ancestors are found in logarithmic time.
 };
 
-inline bool Loop::contains(const Block* block) const { return block->index >= header->index && block->index <= last_index; }
+inline bool Loop::contains(const Block* block) const {
+  return block->index >= header->index && block->index <= last_index;
+}
 inline Block* Loop::preheader() const { return header->predecessors[0]; }
 inline Block* Loop::latch() const { return header->predecessors[1]; }
 

@@ -9,7 +9,8 @@ namespace hearth::opt {
 // collects nor raises.
 struct Kernel {
   template <class Function>
-  Kernel(const char* kernel_name, Function* target) : name(kernel_name), function(reinterpret_cast<const void*>(target)) {}
+  Kernel(const char* kernel_name, Function* target)
+      : name(kernel_name), function(reinterpret_cast<const void*>(target)) {}
 
   const char* name;
   const void* function;

@@ -5,8 +5,12 @@ namespace {
 
 constexpr int kToUnsigned = raw(Condition::kBelow) - raw(Condition::kLess);
 
-bool is_signed_order(Condition condition) { return condition >= Condition::kLess && condition <= Condition::kLessOrEqual; }
-bool is_unsigned_order(Condition condition) { return condition >= Condition::kBelow && condition <= Condition::kBelowOrEqual; }
+bool is_signed_order(Condition condition) {
+  return condition >= Condition::kLess && condition <= Condition::kLessOrEqual;
+}
+bool is_unsigned_order(Condition condition) {
+  return condition >= Condition::kBelow && condition <= Condition::kBelowOrEqual;
+}
 
 }  // namespace
 
@@ -40,9 +44,10 @@ std::string_view name_of(Type type) {
 }
 
 std::string_view name_of(Condition condition) {
-  static constexpr char kNames[][12] = {"eq",    "ne",       "lt",       "ge",          "gt",       "le",          "ult",
-                                        "uge",   "ugt",      "ule",      "nobits",      "anybits",  "exact",       "notexact",
-                                        "instance", "notinstance", "castable", "notcastable", "subtype", "notsubtype"};
+  static constexpr char kNames[][12] = {"eq",          "ne",       "lt",          "ge",       "gt",
+                                        "le",          "ult",      "uge",         "ugt",      "ule",
+                                        "nobits",      "anybits",  "exact",       "notexact", "instance",
+                                        "notinstance", "castable", "notcastable", "subtype",  "notsubtype"};
   return kNames[raw(condition)];
 }
 

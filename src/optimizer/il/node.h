@@ -126,12 +126,12 @@ struct SwitchTable {
 
 struct Node {
   enum Flag : uint8_t {
-    kVolatile = 1,         // An access that is neither merged nor moved, and that no other crosses.
-    kNeedsNoBarrier = 2,   // A store into an object allocated since the last safepoint.
-    kChecksNull = 4,       // After lowering: a null first input faults, and deoptimizes at `state`.
-    kLoadsLeft = 8,        // After lowering: the test reads its left operand at offset `value` of the first input.
-    kStaysInPlace = 16,    // A guard that has failed before.
-    kLeftNonNull = 32,     // After lowering: the object of a type test is not null.
+    kVolatile = 1,        // An access that is neither merged nor moved, and that no other crosses.
+    kNeedsNoBarrier = 2,  // A store into an object allocated since the last safepoint.
+    kChecksNull = 4,      // After lowering: a null first input faults, and deoptimizes at `state`.
+    kLoadsLeft = 8,       // After lowering: the test reads its left operand at offset `value` of the first input.
+    kStaysInPlace = 16,   // A guard that has failed before.
+    kLeftNonNull = 32,    // After lowering: the object of a type test is not null.
   };
 
   Op op;

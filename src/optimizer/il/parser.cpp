@@ -22,7 +22,9 @@ std::optional<Number> as_number(std::string_view text, auto... base) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-bool is_block_name(std::string_view word) { return word.size() > 1 && word[0] == 'b' && word[1] >= '0' && word[1] <= '9'; }
+bool is_block_name(std::string_view word) {
+  return word.size() > 1 && word[0] == 'b' && word[1] >= '0' && word[1] <= '9';
+}
 bool is_operand(std::string_view word) { return !is_block_name(word) && word.find('=') == std::string_view::npos; }
 
 class Parser {
@@ -112,9 +114,12 @@ class Parser {
       return graph_.constant(word[0] == 'f' ? Type::kF32 : Type::kF64, static_cast<int64_t>(*bits));
     }
     const std::string_view digits = word.substr(0, word.size() - 1);
-    if (const auto whole = as_number<int64_t>(digits); whole && word.ends_with('L')) return graph_.long_constant(*whole);
-    if (const auto real = as_number<float>(digits); real && word.ends_with('f')) return graph_.constant(Type::kF32, std::bit_cast<int32_t>(*real));
-    if (const auto real = as_number<double>(digits); real && word.ends_with('d')) return graph_.constant(Type::kF64, std::bit_cast<int64_t>(*real));
+    if (const auto whole = as_number<int64_t>(digits); whole && word.ends_with('L'))
+      return graph_.long_constant(*whole);
+    if (const auto real = as_number<float>(digits); real && word.ends_with('f'))
+      return graph_.constant(Type::kF32, std::bit_cast<int32_t>(*real));
+    if (const auto real = as_number<double>(digits); real && word.ends_with('d'))
+      return graph_.constant(Type::kF64, std::bit_cast<int64_t>(*real));
     return nullptr;
   }
 
@@ -167,7 +172,8 @@ class Parser {
     const auto [op, condition] = cut(words[is_named ? 2 : 0], '.');
     words = words.subspan(is_named ? 3 : 1);
     const size_t count = std::ranges::find_if_not(words, is_operand) - words.begin();
-    Node* node = graph_.make_with_inputs(named<Op>(op, std::size(kOpTraits)), type.empty() ? Type::kVoid : named<Type>(type, raw(Type::kRef) + 1), count);
+    Node* node = graph_.make_with_inputs(named<Op>(op, std::size(kOpTraits)),
+                                         type.empty() ? Type::kVoid : named<Type>(type, raw(Type::kRef) + 1), count);
     if (node->has(kTests)) node->condition = named<Condition>(condition, raw(Condition::kNotSubtype) + 1);
     if (is_named && !values_.emplace(name, node).second) fail("there are two of", name);
     for (size_t index = 0; index < count; ++index) {
@@ -176,7 +182,8 @@ class Parser {
       if (node->input(index) == nullptr && word != "_") uses_.push_back({&node->input(index), word, line_});
     }
     for (const std::string_view word : words.subspan(count)) {
-      is_block_name(word) ? block_->successors.push_back(block_named(word)) : parse_attribute(*node, cut(word, '=').first, cut(word, '=').second);
+      is_block_name(word) ? block_->successors.push_back(block_named(word))
+                          : parse_attribute(*node, cut(word, '=').first, cut(word, '=').second);
     }
     if (node->has(kFloating)) return;
     node->block = block_;
@@ -211,6 +218,8 @@ class Parser {
 
 }  // namespace
 
-std::string parse_graph(std::string_view text, Vocabulary& vocabulary, Graph& graph) { return Parser(vocabulary, graph).parse(text); }
+std::string parse_graph(std::string_view text, Vocabulary& vocabulary, Graph& graph) {
+  return Parser(vocabulary, graph).parse(text);
+}
 
 }  // namespace hearth::opt

@@ -10,11 +10,14 @@
 namespace hearth::opt {
 namespace {
 
-std::string text_of(const Method& method) { return fmt::format("{}.{}{}", method.holder->name, method.name(), method.descriptor()); }
+std::string text_of(const Method& method) {
+  return fmt::format("{}.{}{}", method.holder->name, method.name(), method.descriptor());
+}
 
 template <class Float>
 std::string text_of(Float number, int64_t bits, char letter) {
-  return std::isnan(number) ? fmt::format("{}#{:x}", letter, static_cast<uint64_t>(bits)) : fmt::format("{}{}", number, letter);
+  return std::isnan(number) ? fmt::format("{}#{:x}", letter, static_cast<uint64_t>(bits))
+                            : fmt::format("{}{}", number, letter);
 }
 
 std::string subject_of(const Node& node) {
@@ -29,7 +32,8 @@ std::string subject_of(const Node& node) {
     case Op::kNewMultiArray: return fmt::format(" class={}", node.subject_class().name);
     case Op::kSwitch: {
       std::string text = " cases=";
-      for (const auto& [key, successor] : static_cast<const SwitchTable*>(node.subject)->cases) text += fmt::format("{}:{};", key, successor);
+      for (const auto& [key, successor] : static_cast<const SwitchTable*>(node.subject)->cases)
+        text += fmt::format("{}:{};", key, successor);
       return text;
     }
     default: return {};
@@ -38,7 +42,8 @@ std::string subject_of(const Node& node) {
 
 class Printer {
  public:
-  Printer(const Graph& graph, Numbering numbering) : numbering_(numbering), printed_(graph.node_count()), numbers_(graph.node_count()) {
+  Printer(const Graph& graph, Numbering numbering)
+      : numbering_(numbering), printed_(graph.node_count()), numbers_(graph.node_count()) {
     for (const Block* block : graph.blocks) print_block(*block);
   }
   std::string text() && { return std::move(text_); }
@@ -48,7 +53,9 @@ class Printer {
     if (numbers_[node->id] == 0) numbers_[node->id] = ++last_number_;
     return fmt::format("v{}", numbering_ == Numbering::kById ? node->id : numbers_[node->id]);
   }
-  std::string name(const Block* block) const { return fmt::format("b{}", numbering_ == Numbering::kById ? block->id : block->index); }
+  std::string name(const Block* block) const {
+    return fmt::format("b{}", numbering_ == Numbering::kById ? block->id : block->index);
+  }
 
   std::string operand(const Node* node) {
     if (node == nullptr) return "_";
@@ -73,7 +80,8 @@ class Printer {
     if (raw(node.memory_type) != 0) text += fmt::format(" of={}", descriptor_letter(node.memory_type));
     if (node.location != 0) text += fmt::format(" location={}", node.location);
     if (node.flags != 0) text += fmt::format(" flags={}", node.flags);
-    if (node.facts.cls != nullptr) text += fmt::format(" {}={}", node.facts.is_exact ? "exact" : "is", node.facts.cls->name);
+    if (node.facts.cls != nullptr)
+      text += fmt::format(" {}={}", node.facts.is_exact ? "exact" : "is", node.facts.cls->name);
     if (node.facts.non_null) text += " null=never";
     if (node.trap != Trap::kNone) text += fmt::format(" trap={}", name_of(node.trap));
     if (raw(node.resume) != 0) text += fmt::format(" resume={}", raw(node.resume));
@@ -96,7 +104,8 @@ class Printer {
     if (node.type == Type::kVoid && node.has(kFloating)) text_ += name(&node) + " = ";
     text_ += name_of(node.op);
     if (node.has(kTests)) text_ += fmt::format(".{}", name_of(node.condition));
-    for (size_t index = 0; index < node.input_count; ++index) text_ += (index == 0 ? " " : ", ") + operand(node.input(index));
+    for (size_t index = 0; index < node.input_count; ++index)
+      text_ += (index == 0 ? " " : ", ") + operand(node.input(index));
     text_ += attributes(node);
     if (node.has(kTerminator)) {
       for (const Block* successor : node.block->successors) text_ += " " + name(successor);

@@ -31,7 +31,8 @@ size_t Reducer::Key::hash() const {
   return hash >> 32;
 }
 
-Reducer::Reducer(Graph& graph) : graph_(graph), buckets_(std::bit_ceil(std::max<size_t>(kFirstBucketCount, graph.node_count() / 2))) {}
+Reducer::Reducer(Graph& graph)
+    : graph_(graph), buckets_(std::bit_ceil(std::max<size_t>(kFirstBucketCount, graph.node_count() / 2))) {}
 
 void Reducer::enter(Block* block, LocationSet written_in_loop) {
   if (block->id >= memories_.size()) memories_.resize(size_t{2} * graph_.block_count());
@@ -59,13 +60,18 @@ void Reducer::enter(Block* block, LocationSet written_in_loop) {
 void Reducer::overwrite(LocationSet locations) {
   if (locations == 0) return;
   ++last_version_;
-  for (Memory& versions = memory(); locations != 0; locations &= locations - 1) versions[std::countr_zero(locations)] = last_version_;
+  for (Memory& versions = memory(); locations != 0; locations &= locations - 1)
+    versions[std::countr_zero(locations)] = last_version_;
 }
 
 Reducer::Key Reducer::key_of(const Node& node, Op op, size_t input_count) const {
   const bool is_memory = node.has(kReads | kWritesLocation);
-  Key key{op, is_memory ? Type::kVoid : node.type, node.has(kTests) ? raw(node.condition) : raw(node.memory_type),
-          is_memory ? memory()[node.location] : 0, node.value, {}};
+  Key key{op,
+          is_memory ? Type::kVoid : node.type,
+          node.has(kTests) ? raw(node.condition) : raw(node.memory_type),
+          is_memory ? memory()[node.location] : 0,
+          node.value,
+          {}};
   for (size_t index = 0; index < input_count; ++index) key.inputs[index] = base_of(node.input(index));
   if (node.has(kCommutative) && key.inputs[0]->id > key.inputs[1]->id) std::swap(key.inputs[0], key.inputs[1]);
   return key;
@@ -142,8 +148,9 @@ std::optional<bool> Reducer::decide(Test& test) {
   if (find(key_of(test.negated())) != nullptr) return false;
   if (test.condition == Condition::kInstanceOrNull && test.left->facts.non_null) test.condition = Condition::kInstance;
   // An index that has passed a range check.
-  if ((test.condition == Condition::kLess || test.condition == Condition::kGreaterOrEqual) && test.left->type == Type::kI32 &&
-      range_of(test.right).low >= 0 && find(key_of({Condition::kBelow, test.left, test.right})) != nullptr) {
+  if ((test.condition == Condition::kLess || test.condition == Condition::kGreaterOrEqual) &&
+      test.left->type == Type::kI32 && range_of(test.right).low >= 0 &&
+      find(key_of({Condition::kBelow, test.left, test.right})) != nullptr) {
     return test.condition == Condition::kLess;
   }
   return std::nullopt;
@@ -162,7 +169,8 @@ Node* Reducer::reduce_phi(Node* phi) {
     has_one_base &= same == nullptr || base_of(input) == base_of(same);
     same = input;
     may_be_null |= input->is_constant();
-    if (phi->type == Type::kRef && !input->is_constant()) facts = facts ? common_facts(*facts, input->facts) : input->facts;
+    if (phi->type == Type::kRef && !input->is_constant())
+      facts = facts ? common_facts(*facts, input->facts) : input->facts;
   }
   if (has_one_input) return same;
   if (facts) phi->facts = combined(phi->facts, {facts->cls, facts->is_exact, facts->non_null && !may_be_null});
@@ -194,7 +202,8 @@ Node* Reducer::add_guard(Node* guard) {
     if (keeps_operand && evaluate(test, checked->facts) == true) return checked;
     // Whatever relies on the guard must stay below the reason that it holds.
     const Entry* earlier = find(key_of(test));
-    if (earlier != nullptr && earlier->result != nullptr && base_of(earlier->result) == base_of(checked)) return best(earlier->result);
+    if (earlier != nullptr && earlier->result != nullptr && base_of(earlier->result) == base_of(checked))
+      return best(earlier->result);
     Node* pinned = graph_.make(Op::kRefine, checked->type, {checked});
     pinned->facts = refined_by(Test::of(*guard), checked->facts);
     return append_refinement(pinned);
@@ -224,11 +233,13 @@ Node* Reducer::add_store(Node* store) {
   Node*& value = store->inputs().back();
   if (value->is_constant() || value->op == Op::kMirrorConstant) store->flags |= Node::kNeedsNoBarrier;
   Node* loaded = narrow(store->memory_type, value);
-  if (value->op == Op::kNarrow && value->memory_type != BasicType::kBoolean && size_of(value->memory_type) >= size_of(store->memory_type)) {
+  if (value->op == Op::kNarrow && value->memory_type != BasicType::kBoolean &&
+      size_of(value->memory_type) >= size_of(store->memory_type)) {
     value = value->input(0);
   }
   append(store);
-  remember(key_of(*store, store->op == Op::kStoreField ? Op::kLoadField : Op::kLoadElement, store->input_count - 1), loaded);
+  remember(key_of(*store, store->op == Op::kStoreField ? Op::kLoadField : Op::kLoadElement, store->input_count - 1),
+           loaded);
   return store;
 }
 

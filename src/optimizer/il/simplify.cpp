@@ -83,7 +83,8 @@ std::optional<int64_t> fold(const Node& node) {
   if (node.op == Op::kNarrow) return narrowed(node.memory_type, left.integer());
   if (node.op == Op::kConvert) return fold_conversion(node.type, left);
   switch (left.type) {
-    case Type::kI32: return fold_integers<int32_t>(node.op, static_cast<int32_t>(left.value), static_cast<int32_t>(right.value));
+    case Type::kI32:
+      return fold_integers<int32_t>(node.op, static_cast<int32_t>(left.value), static_cast<int32_t>(right.value));
     case Type::kI64: return fold_integers<int64_t>(node.op, left.value, right.integer());
     case Type::kF32: return fold_floats<float>(node.op, left.value, right.value);
     case Type::kF64: return fold_floats<double>(node.op, left.value, right.value);
@@ -197,11 +198,14 @@ class IntegerRules {
 
   Node* as_rotation() const {
     const auto [left, right] = x_->op == Op::kShl ? std::pair(x_, y_) : std::pair(y_, x_);
-    if (left->op != Op::kShl || right->op != Op::kShr || base_of(left->input(0)) != base_of(right->input(0))) return node_;
+    if (left->op != Op::kShl || right->op != Op::kShr || base_of(left->input(0)) != base_of(right->input(0)))
+      return node_;
     Node* up = left->input(1);
     Node* down = right->input(1);
-    const bool by_constants = up->is_constant() && down->is_constant() && up->integer() + down->integer() == bit_width_of(type_);
-    const bool by_negation = (down->op == Op::kNeg && down->input(0) == up) || (up->op == Op::kNeg && up->input(0) == down);
+    const bool by_constants =
+        up->is_constant() && down->is_constant() && up->integer() + down->integer() == bit_width_of(type_);
+    const bool by_negation =
+        (down->op == Op::kNeg && down->input(0) == up) || (up->op == Op::kNeg && up->input(0) == down);
     return by_constants || (by_negation && node_->op == Op::kOr) ? op(Op::kRotateLeft, left->input(0), up) : node_;
   }
 
@@ -221,16 +225,21 @@ Node* simplify_float(Graph& graph, Node* node, Emit emit) {
   int exponent = 0;
   if (std::frexp(divisor, &exponent) != 0.5 || std::abs(exponent) > 100) return node;
   const Slot inverse = wide ? to_slot(1 / divisor) : to_slot(static_cast<float>(1 / divisor));
-  return emit(graph.make(Op::kMul, node->type, {node->input(0), graph.constant(node->type, static_cast<int64_t>(inverse))}));
+  return emit(
+      graph.make(Op::kMul, node->type, {node->input(0), graph.constant(node->type, static_cast<int64_t>(inverse))}));
 }
 
 Node* simplify_select(Graph& graph, Node* node, Emit emit) {
   if (base_of(node->input(2)) == base_of(node->input(3)) && node->type != Type::kRef) return node->input(2);
-  if (!is_integer(node->type) || node->condition < Condition::kLess || node->condition > Condition::kLessOrEqual) return node;
+  if (!is_integer(node->type) || node->condition < Condition::kLess || node->condition > Condition::kLessOrEqual)
+    return node;
   const bool is_less = node->condition == Condition::kLess || node->condition == Condition::kLessOrEqual;
   for (const size_t first : {2, 3}) {
-    if (base_of(node->input(first)) != base_of(node->input(0)) || base_of(node->input(5 - first)) != base_of(node->input(1))) continue;
-    return emit(graph.make(is_less == (first == 2) ? Op::kMin : Op::kMax, node->type, {node->input(0), node->input(1)}));
+    if (base_of(node->input(first)) != base_of(node->input(0)) ||
+        base_of(node->input(5 - first)) != base_of(node->input(1)))
+      continue;
+    return emit(
+        graph.make(is_less == (first == 2) ? Op::kMin : Op::kMax, node->type, {node->input(0), node->input(1)}));
   }
   return node;
 }
@@ -276,7 +285,8 @@ Node* simplify(Graph& graph, Node* node, Emit emit) {
     case Op::kBitcast: {
       // Back from a wider type, or from the same bits.
       if (input->op != node->op || input->input(0)->type != node->type) return node;
-      const bool was_widened = !is_wide(node->type) && is_wide(input->type) && (is_integer(node->type) || is_float(input->type));
+      const bool was_widened =
+          !is_wide(node->type) && is_wide(input->type) && (is_integer(node->type) || is_float(input->type));
       return was_widened || node->op == Op::kBitcast ? input->input(0) : node;
     }
     default: break;

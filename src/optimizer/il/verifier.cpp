@@ -87,8 +87,9 @@ bool has_right_successor_count(const Block& block) {
     case Op::kBranch:
     case Op::kInvoke: return block.successors.size() == 2;
     case Op::kSwitch:
-      return std::ranges::all_of(static_cast<const SwitchTable*>(block.terminator()->subject)->cases,
-                                 [&](const SwitchTable::Case& each) { return each.successor < block.successors.size(); });
+      return std::ranges::all_of(
+          static_cast<const SwitchTable*>(block.terminator()->subject)->cases,
+          [&](const SwitchTable::Case& each) { return each.successor < block.successors.size(); });
     default: return block.successors.empty();
   }
 }
@@ -120,7 +121,9 @@ class Verifier {
     if (input != nullptr) flaw_ += fmt::format(": v{}", input->id);
     return false;
   }
-  bool is_listed(const Block* block) const { return block->index < graph_.blocks.size() && graph_.blocks[block->index] == block; }
+  bool is_listed(const Block* block) const {
+    return block->index < graph_.blocks.size() && graph_.blocks[block->index] == block;
+  }
 
   void check_block(const Block& block, size_t index) {
     expect(block.index == index, block, "is out of order");
@@ -128,11 +131,14 @@ class Verifier {
     expect(has_right_successor_count(block), block, "has the wrong number of successors");
     expect(block.predecessors.empty() == (index == 0), block, "is the entry and has a predecessor, or neither");
     for (const Block* successor : block.successors) {
-      expect(is_listed(successor) && std::ranges::count(successor->predecessors, &block) == 1, block, "is not its successor's predecessor");
+      expect(is_listed(successor) && std::ranges::count(successor->predecessors, &block) == 1, block,
+             "is not its successor's predecessor");
       expect(block.successors.size() == 1 || successor->predecessors.size() == 1, block, "starts a critical edge");
     }
     for (const Block* predecessor : block.predecessors) {
-      if (!expect(is_listed(predecessor) && std::ranges::count(predecessor->successors, &block) == 1, block, "is not its predecessor's successor")) return;
+      if (!expect(is_listed(predecessor) && std::ranges::count(predecessor->successors, &block) == 1, block,
+                  "is not its predecessor's successor"))
+        return;
       expect(block.dominator != nullptr && block.dominator->dominates(predecessor), block, "has the wrong dominator");
       if (predecessor->index < index) continue;
       expect(block.is_loop_header() && block.predecessors.size() == 2 && predecessor == block.predecessors[1] &&
@@ -155,14 +161,16 @@ class Verifier {
     if (!expect(value != nullptr, user, "lacks an input")) return;
     expect(value->type != kVoid && value->op != Op::kVirtualObject, user, "uses what is no value", value);
     if (value->has(kFloating)) return;
-    if (!expect(positions_[value->id] != 0 && value->replacement == nullptr, user, "uses a node that is gone", value)) return;
-    expect(value->block == at.block ? positions_[value->id] < positions_[at.id] : value->block->dominates(at.block), user,
-           "uses a value that does not dominate it", value);
+    if (!expect(positions_[value->id] != 0 && value->replacement == nullptr, user, "uses a node that is gone", value))
+      return;
+    expect(value->block == at.block ? positions_[value->id] < positions_[at.id] : value->block->dominates(at.block),
+           user, "uses a value that does not dominate it", value);
   }
 
   void check_state(const Node& node) {
     for (const Node* state = node.state; state != nullptr; state = state->state) {
-      if (!expect(state->op == Op::kFrameState && state->method != nullptr, node, "has a state that is none", state)) return;
+      if (!expect(state->op == Op::kFrameState && state->method != nullptr, node, "has a state that is none", state))
+        return;
       expect(state == node.state || state->resume == Resume::kInCall, node, "has a caller that is in no call", state);
       const int64_t stack = int64_t{state->input_count} - state->value - state->method->max_locals;
       expect(state->resume == Resume::kLeaving || (stack >= 0 && stack <= state->method->max_stack + 1), node,
@@ -176,16 +184,20 @@ class Verifier {
     const Block& block = *node.block;
     const bool is_phi = node.op == Op::kPhi;
     expect(node.replacement == nullptr, node, "has been replaced");
-    if (!expect(!is_phi || node.input_count == block.predecessors.size(), node, "has not one input for each predecessor")) return;
+    if (!expect(!is_phi || node.input_count == block.predecessors.size(), node,
+                "has not one input for each predecessor"))
+      return;
     for (size_t index = 0; index < node.input_count; ++index) {
       check_use(node, node.input(index), is_phi ? *block.predecessors[index]->terminator() : node);
     }
     if (!flaw_.empty()) return;
     expect(is_well_typed(node), node, "is badly typed");
-    expect((node.state != nullptr) == (node.has(kHasState) || node.is(Node::kChecksNull)), node, "lacks a state, or needs none");
+    expect((node.state != nullptr) == (node.has(kHasState) || node.is(Node::kChecksNull)), node,
+           "lacks a state, or needs none");
     if (node.state != nullptr) check_state(node);
     if (node.op == Op::kInvokeResult) {
-      expect(block.nodes[0] == &node && block.predecessors.size() == 1 && block.predecessors[0]->terminator()->op == Op::kInvoke,
+      expect(block.nodes[0] == &node && block.predecessors.size() == 1 &&
+                 block.predecessors[0]->terminator()->op == Op::kInvoke,
              node, "does not directly follow an invoke");
     }
   }

@@ -15,7 +15,8 @@ constexpr float kLeastShare = 0.15F;
 constexpr float kLeastShareInVectorLoop = 0.002F;
 
 bool is_cheap(const Node& node) {
-  const bool is_arithmetic = node.op >= Op::kAdd && node.op <= Op::kSelect && node.op != Op::kDiv && node.op != Op::kRem && node.op != Op::kSqrt;
+  const bool is_arithmetic = node.op >= Op::kAdd && node.op <= Op::kSelect && node.op != Op::kDiv &&
+                             node.op != Op::kRem && node.op != Op::kSqrt;
   return is_arithmetic && (node.op != Op::kSelect || node.condition < Condition::kExactClass);
 }
 
@@ -31,9 +32,11 @@ bool is_convertible_arm(const Block& arm) {
 
 bool may_become_vector_loop(const Graph& graph, const Loop* loop) {
   constexpr size_t kMaxBlocks = 12;
-  if (loop == nullptr || !loop->is_innermost || graph.blocks_of(*loop).size() > kMaxBlocks || !as_counted(*loop)) return false;
+  if (loop == nullptr || !loop->is_innermost || graph.blocks_of(*loop).size() > kMaxBlocks || !as_counted(*loop))
+    return false;
   return std::ranges::all_of(graph.blocks_of(*loop), [](const Block* block) {
-    return std::ranges::none_of(block->nodes, [](const Node* node) { return node->has(kWritesEverything) || node->op == Op::kGuard; });
+    return std::ranges::none_of(
+        block->nodes, [](const Node* node) { return node->has(kWritesEverything) || node->op == Op::kGuard; });
   });
 }
 
@@ -41,7 +44,9 @@ bool convert(Graph& graph, Block* block) {
   const Node* branch = block->terminator();
   if (branch->op != Op::kBranch) return false;
   Block* arms[] = {block->successors[0], block->successors[1]};
-  if (!is_convertible_arm(*arms[0]) || !is_convertible_arm(*arms[1]) || arms[0]->successors[0] != arms[1]->successors[0]) return false;
+  if (!is_convertible_arm(*arms[0]) || !is_convertible_arm(*arms[1]) ||
+      arms[0]->successors[0] != arms[1]->successors[0])
+    return false;
   Block* merge = arms[0]->successors[0];
   const size_t edges[] = {merge->index_of_predecessor(arms[0]), merge->index_of_predecessor(arms[1])};
   size_t selects = 0;
@@ -49,7 +54,8 @@ bool convert(Graph& graph, Block* block) {
   for (const Node* phi : merge->phis) {
     if (phi->input(edges[0]) == phi->input(edges[1])) continue;
     if (phi->type == Type::kRef || ++selects > kMaxSelects) return false;
-    only_constants &= phi->input(edges[0])->is_constant() && phi->input(edges[1])->is_constant() && is_integer(phi->type);
+    only_constants &=
+        phi->input(edges[0])->is_constant() && phi->input(edges[1])->is_constant() && is_integer(phi->type);
   }
   const float share = std::min(arms[0]->frequency, arms[1]->frequency) / (arms[0]->frequency + arms[1]->frequency);
   if (!(only_constants && selects <= 1) && share < kLeastShare &&

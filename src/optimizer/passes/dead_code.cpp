@@ -20,7 +20,8 @@ void remove_dead_code(Graph& graph) {
     mark(node->state);
   }
   for (Block* block : graph.blocks) {
-    for (List<Node*>* list : {&block->phis, &block->nodes}) std::erase_if(*list, [&](const Node* node) { return !live[node]; });
+    for (List<Node*>* list : {&block->phis, &block->nodes})
+      std::erase_if(*list, [&](const Node* node) { return !live[node]; });
   }
 }
 

@@ -67,7 +67,8 @@ SideTable<uint32_t> find_last_uses(Graph& graph) {
   const auto use = [&](Node* value, const Block* block) {
     if (value->type != Type::kRef || value->block == nullptr) return;
     uint32_t index = block->index;
-    for (const Loop* loop = block->loop; loop != nullptr && !loop->contains(value); loop = loop->parent) index = loop->last_index;
+    for (const Loop* loop = block->loop; loop != nullptr && !loop->contains(value); loop = loop->parent)
+      index = loop->last_index;
     last[value] = std::max(last[value], index);
     last[base_of(value)] = std::max(last[base_of(value)], index);
   };
@@ -86,8 +87,13 @@ SideTable<uint32_t> find_last_uses(Graph& graph) {
 class Walk {
  public:
   Walk(Graph& graph, Lessons& lessons, const SideTable<uint32_t>& last_uses)
-      : graph_(graph), lessons_(lessons), last_uses_(last_uses), stands_for_(graph.arena, last_uses.size()),
-        needed_until_(graph.arena, last_uses.size()), states_(graph.blocks.size()), loop_entries_(graph.blocks.size()) {}
+      : graph_(graph),
+        lessons_(lessons),
+        last_uses_(last_uses),
+        stands_for_(graph.arena, last_uses.size()),
+        needed_until_(graph.arena, last_uses.size()),
+        states_(graph.blocks.size()),
+        loop_entries_(graph.blocks.size()) {}
 
   // False if an object had to be allocated where there is no checkpoint.
   bool run() {
@@ -95,7 +101,8 @@ class Walk {
       PathState& state = states_[block->index];
       enter(block, state);
       for (Node* node : block->nodes) visit(node, state);
-      if (block->successors.size() == 1 && block->successors[0]->index <= block->index) close_loop(block->successors[0], state);
+      if (block->successors.size() == 1 && block->successors[0]->index <= block->index)
+        close_loop(block->successors[0], state);
     }
     return !stuck_;
   }
@@ -117,7 +124,9 @@ class Walk {
   }
 
  private:
-  Node* resolve(Node* value) const { return stands_for_.covers(value) && stands_for_[value] != nullptr ? stands_for_[value] : value; }
+  Node* resolve(Node* value) const {
+    return stands_for_.covers(value) && stands_for_[value] != nullptr ? stands_for_[value] : value;
+  }
   bool is_tracked(const Node* value) const { return stands_for_.covers(value) && stands_for_[value] == value; }
   ObjectState* virtual_object(Node* value, PathState& state) const {
     ObjectState* object = is_tracked(resolve(value)) ? state.find(resolve(value)) : nullptr;
@@ -163,7 +172,9 @@ class Walk {
   Node* describe_frame(Node* frame, Describing& context) {
     if (frame == nullptr) return nullptr;
     Node* caller = describe_frame(frame->state, context);
-    const auto changes = [&](Node* value) { return value != nullptr && stands_for_.covers(value) && stands_for_[value] != nullptr; };
+    const auto changes = [&](Node* value) {
+      return value != nullptr && stands_for_.covers(value) && stands_for_[value] != nullptr;
+    };
     if (caller == frame->state && std::ranges::none_of(frame->inputs(), changes)) return frame;
     Node* copy = graph_.clone(*frame);
     copy->state = caller;
@@ -192,12 +203,14 @@ class Walk {
   }
 
   // What an object refers to comes first, so that its own stores follow its allocation and need no barrier.
-  void allocate(Node* allocation, PathState& state, Node* frame, std::vector<Node*>& unfinished, std::vector<std::pair<Node*, FieldValue>>& late) {
+  void allocate(Node* allocation, PathState& state, Node* frame, std::vector<Node*>& unfinished,
+                std::vector<std::pair<Node*, FieldValue>>& late) {
     if (state.find(allocation)->lock_count != 0) lessons_.never_virtual.insert(allocation);
     unfinished.push_back(allocation);
     const std::span<const FieldValue> fields = state.find(allocation)->fields;
     for (const FieldValue& field : fields) {
-      if (virtual_object(field.value, state) != nullptr && std::ranges::find(unfinished, field.value) == unfinished.end()) {
+      if (virtual_object(field.value, state) != nullptr &&
+          std::ranges::find(unfinished, field.value) == unfinished.end()) {
         allocate(field.value, state, frame, unfinished, late);
       }
     }
@@ -225,7 +238,8 @@ class Walk {
       std::vector<Node*> unfinished;
       std::vector<std::pair<Node*, FieldValue>> late;
       allocate(value, state, describe(state.checkpoint, state), unfinished, late);
-      for (const auto& [holder, field] : late) state.nodes.push_back(make_store(holder, field, real_value(field.value, state)));
+      for (const auto& [holder, field] : late)
+        state.nodes.push_back(make_store(holder, field, real_value(field.value, state)));
     }
     return state.find(value)->real;
   }
@@ -234,7 +248,8 @@ class Walk {
 
   void set_field(ObjectState& object, const FieldValue& field) {
     const FieldValue* old = object.field_at(field.offset);
-    const std::span<FieldValue> fields = graph_.arena.make_array<FieldValue>(object.fields.size() + (old != nullptr ? 0 : 1));
+    const std::span<FieldValue> fields =
+        graph_.arena.make_array<FieldValue>(object.fields.size() + (old != nullptr ? 0 : 1));
     std::ranges::copy(object.fields, fields.begin());
     (old != nullptr ? fields[old - object.fields.data()] : fields.back()) = field;
     object.fields = fields;
@@ -246,7 +261,8 @@ class Walk {
       if (!length->is_constant() || length->integer() < 0 || length->integer() > kMaxVirtualArrayLength) return false;
     }
     const bool is_ordinary = node->op == Op::kNewArray || node->subject_class().kind == ClassKind::kInstance;
-    if (!is_ordinary || state.objects.size() >= kMaxTrackedObjects || lessons_.never_virtual.contains(node)) return false;
+    if (!is_ordinary || state.objects.size() >= kMaxTrackedObjects || lessons_.never_virtual.contains(node))
+      return false;
     stands_for_[node] = node;
     needed_until_[node] = last_uses_[node];
     state.objects.push_back({node});
@@ -259,9 +275,12 @@ class Walk {
       return !cls.is_array() && access.value < cls.instance_size ? std::optional(access.value) : std::nullopt;
     }
     const Node* index = base_of(resolve(base_of(access.input(1))));
-    if (!cls.is_array() || !index->is_constant() || size_of(access.memory_type) != size_of(cls.element_type)) return std::nullopt;
-    const bool is_in_range = index->integer() >= 0 && index->integer() < base_of(resolve(object.allocation->input(0)))->integer();
-    return is_in_range ? std::optional(kArrayElementsOffset + index->integer() * size_of(access.memory_type)) : std::nullopt;
+    if (!cls.is_array() || !index->is_constant() || size_of(access.memory_type) != size_of(cls.element_type))
+      return std::nullopt;
+    const bool is_in_range =
+        index->integer() >= 0 && index->integer() < base_of(resolve(object.allocation->input(0)))->integer();
+    return is_in_range ? std::optional(kArrayElementsOffset + index->integer() * size_of(access.memory_type))
+                       : std::nullopt;
   }
 
   bool access_virtual(Node* node, ObjectState& object, PathState& state) {
@@ -322,7 +341,8 @@ class Walk {
   void visit(Node* node, PathState& state) {
     if (!fold(node, state)) {
       size_t first_input = 0;
-      if (const std::optional<bool> holds = node->has(kTests) && node->op != Op::kGuard ? decide(*node, state) : std::nullopt) {
+      if (const std::optional<bool> holds =
+              node->has(kTests) && node->op != Op::kGuard ? decide(*node, state) : std::nullopt) {
         decided_.emplace_back(node, *holds);
         first_input = 2;
       }
@@ -353,7 +373,8 @@ class Walk {
       if (object == nullptr || !object->is_virtual()) continue;
       for (const FieldValue& field : object->fields) keep(field.value);
     }
-    std::erase_if(state.objects, [&](const ObjectState& object) { return std::ranges::find(live, object.allocation) == live.end(); });
+    std::erase_if(state.objects,
+                  [&](const ObjectState& object) { return std::ranges::find(live, object.allocation) == live.end(); });
   }
 
   Node* make_phi(Block* block, Type type, size_t input_count) {
@@ -398,13 +419,15 @@ class Walk {
       return true;
     };
     for (Node* phi : block->phis) {
-      if (phi->type == Type::kRef && make_real_unless_same([&](size_t index) { return phi->input(index); }) && is_tracked(resolve(phi->input(0)))) {
+      if (phi->type == Type::kRef && make_real_unless_same([&](size_t index) { return phi->input(index); }) &&
+          is_tracked(resolve(phi->input(0)))) {
         stand_for(phi, resolve(phi->input(0)));
       }
     }
     merged.objects.clear();
     for (const ObjectState& object : paths[0]->objects) {
-      if (!std::ranges::all_of(paths, [&](PathState* path) { return path->find(object.allocation) != nullptr; })) continue;
+      if (!std::ranges::all_of(paths, [&](PathState* path) { return path->find(object.allocation) != nullptr; }))
+        continue;
       ObjectState all = object;
       for (PathState* path : paths) {
         const ObjectState& version = *path->find(object.allocation);
@@ -412,7 +435,8 @@ class Walk {
         if (version.fields.data() == all.fields.data()) continue;
         for (const FieldValue& field : version.fields) {
           const FieldValue* known = all.field_at(field.offset);
-          if (known == nullptr || known->value != field.value) set_field(all, {field.offset, field.type, field.location, zero(field.type)});
+          if (known == nullptr || known->value != field.value)
+            set_field(all, {field.offset, field.type, field.location, zero(field.type)});
         }
       }
       merged.objects.push_back(all);
@@ -434,14 +458,16 @@ class Walk {
     Node* first = value_on(*paths[0]);
     if (std::ranges::all_of(paths, [&](PathState* path) { return value_on(*path) == first; })) return first;
     Node* phi = make_phi(block, first->type, paths.size());
-    for (size_t index = 0; index < paths.size(); ++index) phi->input(index) = real_value(value_on(*paths[index]), *paths[index]);
+    for (size_t index = 0; index < paths.size(); ++index)
+      phi->input(index) = real_value(value_on(*paths[index]), *paths[index]);
     return phi;
   }
 
   void merge(Block* block, PathState& merged) {
     std::vector<PathState*> paths;
     for (const Block* predecessor : block->predecessors) paths.push_back(&states_[predecessor->index]);
-    const bool shares_checkpoint = std::ranges::all_of(paths, [&](const PathState* path) { return path->checkpoint == paths[0]->checkpoint; });
+    const bool shares_checkpoint =
+        std::ranges::all_of(paths, [&](const PathState* path) { return path->checkpoint == paths[0]->checkpoint; });
     merged.checkpoint = shares_checkpoint ? paths[0]->checkpoint : nullptr;
     while (gather(block, paths, merged)) {
     }
@@ -457,7 +483,8 @@ class Walk {
         continue;
       }
       for (FieldValue field : object.fields) {
-        Node* value = merge_values(block, paths, [&](PathState& path) { return field_or_zero(path, object.allocation, field); });
+        Node* value =
+            merge_values(block, paths, [&](PathState& path) { return field_or_zero(path, object.allocation, field); });
         if (std::exchange(field.value, value) != value) set_field(object, field);
       }
     }
@@ -498,11 +525,14 @@ class Walk {
   void close_loop(Block* header, PathState& latch) {
     for (Node* phi : header->phis) edit(phi->input(1), real_value(phi->input(1), latch));
     const std::vector<ObjectState>& entries = loop_entries_[header->index];
-    const auto is_own_phi = [&](const Node* value) { return !stands_for_.covers(value) && value->op == Op::kPhi && value->block == header; };
+    const auto is_own_phi = [&](const Node* value) {
+      return !stands_for_.covers(value) && value->op == Op::kPhi && value->block == header;
+    };
     for (const ObjectState& entry : entries) {
       if (!entry.is_virtual() || !latch.find(entry.allocation)->is_virtual()) continue;
       for (const FieldValue& field : entry.fields) {
-        if (is_own_phi(field.value)) field.value->input(1) = real_value(field_or_zero(latch, entry.allocation, field), latch);
+        if (is_own_phi(field.value))
+          field.value->input(1) = real_value(field_or_zero(latch, entry.allocation, field), latch);
       }
     }
     for (const ObjectState& entry : entries) {
@@ -511,7 +541,9 @@ class Walk {
       if (!now.is_virtual()) lessons_.real_in_loop.emplace(header, entry.allocation);
       for (const FieldValue& field : now.fields) {
         const FieldValue* before = entry.field_at(field.offset);
-        if (before != nullptr ? before->value == field.value || is_own_phi(before->value) : field.value == zero(field.type)) continue;
+        if (before != nullptr ? before->value == field.value || is_own_phi(before->value)
+                              : field.value == zero(field.type))
+          continue;
         lessons_.varying_fields.emplace(header, entry.allocation, field.offset, field.type, field.location);
       }
     }
@@ -533,7 +565,8 @@ class Walk {
 
 void replace_objects(Graph& graph) {
   const auto allocates = [](const Block* block) {
-    return std::ranges::any_of(block->nodes, [](const Node* node) { return node->op == Op::kNewInstance || node->op == Op::kNewArray; });
+    return std::ranges::any_of(
+        block->nodes, [](const Node* node) { return node->op == Op::kNewInstance || node->op == Op::kNewArray; });
   };
   if (std::ranges::none_of(graph.blocks, allocates)) return;
   const SideTable<uint32_t> last_uses = find_last_uses(graph);

@@ -31,7 +31,8 @@ void hoist_from(Graph& graph, const Loop& loop) {
   Block* preheader = loop.preheader();
   for (Block* block : graph.blocks_of(loop)) {
     if (block->loop != &loop || block->frequency < preheader->frequency) continue;
-    const bool is_usual = block->dominates(loop.latch()) || block->frequency >= kLeastShareForGuards * loop.header->frequency;
+    const bool is_usual =
+        block->dominates(loop.latch()) || block->frequency >= kLeastShareForGuards * loop.header->frequency;
     const auto can_move = [&](Node* node) {
       if (std::ranges::any_of(node->inputs(), [&](const Node* input) { return loop.contains(input); })) return false;
       if (node->op == Op::kGuard) return is_usual && rehome_guard(graph, loop, node);

@@ -19,14 +19,16 @@ LocationSet locations_written_in(const Graph& graph, const Loop& loop) {
 bool calls_often(const Graph& graph, const Loop& loop, float share) {
   float calls = 0;
   for (const Block* block : graph.blocks_of(loop)) {
-    if (std::ranges::any_of(block->nodes, [](const Node* node) { return node->has(kCalls); })) calls += block->frequency;
+    if (std::ranges::any_of(block->nodes, [](const Node* node) { return node->has(kCalls); }))
+      calls += block->frequency;
   }
   return calls > 0 && calls >= share * loop.header->frequency;
 }
 
 Node* make_entry_guard(Graph& graph, const Loop& loop, const Test& test, Trap trap) {
   const List<Node*>& nodes = loop.preheader()->nodes;
-  const auto checkpoint = std::find_if(nodes.rbegin(), nodes.rend(), [](const Node* node) { return node->op == Op::kCheckpoint; });
+  const auto checkpoint =
+      std::find_if(nodes.rbegin(), nodes.rend(), [](const Node* node) { return node->op == Op::kCheckpoint; });
   Node* state = (*checkpoint)->state;
   if (VmView::trap_count(*state->method, state->bci, trap) != 0) return nullptr;
   Node* guard = graph.make(Op::kGuard, test.left->type, test);

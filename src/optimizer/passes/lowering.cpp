@@ -37,14 +37,17 @@ void drop_refinements(Graph& graph) {
 bool faults_on_null(const Node& node, const Node& check) {
   if (node.input_count == 0 || node.input(0) != check.input(0)) return false;
   // A guard has one origin for both of its exits.
-  if (is_type_test(node)) return node.is(Node::kLeftNonNull) && node.op == Op::kGuard && node.method == check.method && node.bci == check.bci;
-  return node.op == Op::kLoadField || node.op == Op::kStoreField || node.op == Op::kArrayLength || node.op == Op::kClassOf;
+  if (is_type_test(node))
+    return node.is(Node::kLeftNonNull) && node.op == Op::kGuard && node.method == check.method && node.bci == check.bci;
+  return node.op == Op::kLoadField || node.op == Op::kStoreField || node.op == Op::kArrayLength ||
+         node.op == Op::kClassOf;
 }
 
 // With no effect in between, the check's state is as good at the access.
 bool leave_to_access(const Node& check, std::span<Node* const> following) {
   if (check.op != Op::kGuard || check.condition != Condition::kNotEqual || check.input(0)->type != Type::kRef ||
-      !check.input(1)->is_constant() || check.input(0)->has(kFloating) || check.is(Node::kStaysInPlace) || check.trap == Trap::kUnreached) {
+      !check.input(1)->is_constant() || check.input(0)->has(kFloating) || check.is(Node::kStaysInPlace) ||
+      check.trap == Trap::kUnreached) {
     return false;
   }
   for (Node* node : following.first(std::min(following.size(), kMaxDistanceToAccess))) {
@@ -66,7 +69,8 @@ bool leave_to_access(const Node& check, std::span<Node* const> following) {
 void make_null_checks_implicit(Block& block) {
   size_t kept = 0;
   for (size_t index = 0; index < block.nodes.size(); ++index) {
-    if (!leave_to_access(*block.nodes[index], std::span(block.nodes).subspan(index + 1))) block.nodes[kept++] = block.nodes[index];
+    if (!leave_to_access(*block.nodes[index], std::span(block.nodes).subspan(index + 1)))
+      block.nodes[kept++] = block.nodes[index];
   }
   block.nodes.resize(kept);
 }
@@ -103,17 +107,21 @@ bool absorb(Node& user, const Node& operand) {
   if (test.left != &operand) return false;
   const bool is_equality = test.condition <= Condition::kNotEqual;
   if (operand.op == Op::kAnd && is_equality && test.right->is_constant(0)) {
-    set_test(user, {test.condition == Condition::kEqual ? Condition::kNoCommonBits : Condition::kCommonBits, operand.input(0), operand.input(1)});
+    set_test(user, {test.condition == Condition::kEqual ? Condition::kNoCommonBits : Condition::kCommonBits,
+                    operand.input(0), operand.input(1)});
     return true;
   }
   if (operand.op != Op::kLoadField && operand.op != Op::kArrayLength) return false;
   const BasicType type = operand.op == Op::kArrayLength ? BasicType::kInt : operand.memory_type;
   if (size_of(type) < sizeof(int32_t)) {
-    const bool is_small_constant = test.right->is_constant() && test.right->integer() >= 0 && test.right->integer() <= INT8_MAX;
+    const bool is_small_constant =
+        test.right->is_constant() && test.right->integer() >= 0 && test.right->integer() <= INT8_MAX;
     if (!is_equality || !is_small_constant || size_of(type) != 1) return false;
   }
   if (operand.is(Node::kChecksNull)) {
-    if (user.op == Op::kGuard && (operand.trap != Trap::kNullCheck || user.method != operand.method || user.bci != operand.bci)) return false;
+    if (user.op == Op::kGuard &&
+        (operand.trap != Trap::kNullCheck || user.method != operand.method || user.bci != operand.bci))
+      return false;
     user.flags |= Node::kChecksNull;
     if (user.op == Op::kBranch) {
       user.state = operand.state;

@@ -16,12 +16,16 @@ constexpr float kLeastShare = 0.45F;
 
 class RangeChecks {
  public:
-  RangeChecks(Graph& graph, const Loop& loop, const CountedLoop& counted) : graph_(graph), loop_(loop), counted_(counted) {}
+  RangeChecks(Graph& graph, const Loop& loop, const CountedLoop& counted)
+      : graph_(graph), loop_(loop), counted_(counted) {}
 
   void remove() {
     Node* guard = nullptr;
-    if (trip_count(loop_) >= kLeastTripCount && !calls_often(graph_, loop_, 0.5F) && std::abs(int64_t{counted_.step}) <= kMaxStride) {
-      guard = make_entry_guard(graph_, loop_, {Condition::kGreaterOrEqual, graph_.long_constant(0), graph_.long_constant(0)}, Trap::kLoopRange);
+    if (trip_count(loop_) >= kLeastTripCount && !calls_often(graph_, loop_, 0.5F) &&
+        std::abs(int64_t{counted_.step}) <= kMaxStride) {
+      guard = make_entry_guard(graph_, loop_,
+                               {Condition::kGreaterOrEqual, graph_.long_constant(0), graph_.long_constant(0)},
+                               Trap::kLoopRange);
     }
     for (Block* block : graph_.blocks_of(loop_)) {
       if (!counted_.body->dominates(block)) continue;
@@ -35,7 +39,8 @@ class RangeChecks {
     }
     if (signs_ == nullptr) return;
     // The index must not wrap on its way past the limit.
-    require_non_negative(counted_.step > 0 ? op(Op::kSub, graph_.long_constant(INT32_MAX), final_index()) : op(Op::kSub, final_index(), graph_.long_constant(INT32_MIN)));
+    require_non_negative(counted_.step > 0 ? op(Op::kSub, graph_.long_constant(INT32_MAX), final_index())
+                                           : op(Op::kSub, final_index(), graph_.long_constant(INT32_MIN)));
     const Test runs{Condition::kGreaterOrEqual, distance(), graph_.long_constant(0)};
     guard->input(0) = add(graph_.make(Op::kSelect, Type::kI64, runs, {signs_, graph_.long_constant(0)}));
     loop_.preheader()->insert_before_terminator(guard);
@@ -52,8 +57,10 @@ class RangeChecks {
     Node* first = base_of(counted_.index->input(0));
     Node* length = base_of(check.input(1));
     if (counted_.step == 1) return !counted_.includes_limit && counted_.limit == length && range_of(first).low >= 0;
-    const bool starts_inside = first->op == Op::kAdd && base_of(first->input(0)) == length && first->input(1)->is_constant(-1);
-    return counted_.step == -1 && starts_inside && range_of(length).low >= 0 && range_of(counted_.limit).low >= (counted_.includes_limit ? 0 : -1);
+    const bool starts_inside =
+        first->op == Op::kAdd && base_of(first->input(0)) == length && first->input(1)->is_constant(-1);
+    return counted_.step == -1 && starts_inside && range_of(length).low >= 0 &&
+           range_of(counted_.limit).low >= (counted_.includes_limit ? 0 : -1);
   }
 
   // How far the index may go from its first value; negative if the body never runs.
@@ -65,7 +72,8 @@ class RangeChecks {
     return distance_ = op(Op::kAdd, span, graph_.long_constant(counted_.includes_limit ? 0 : -1));
   }
   Node* last_iteration() {
-    if (last_iteration_ == nullptr) last_iteration_ = op(Op::kDiv, distance(), graph_.long_constant(std::abs(counted_.step)));
+    if (last_iteration_ == nullptr)
+      last_iteration_ = op(Op::kDiv, distance(), graph_.long_constant(std::abs(counted_.step)));
     return last_iteration_;
   }
   Node* final_index() {
@@ -76,13 +84,16 @@ class RangeChecks {
   std::optional<int64_t> stride_of(Node* value, int depth) const {
     value = base_of(value);
     if (!loop_.contains(value)) return 0;
-    if (const std::optional<int32_t> step = step_of(loop_, value)) return std::abs(int64_t{*step}) <= kMaxStride ? step : std::nullopt;
+    if (const std::optional<int32_t> step = step_of(loop_, value))
+      return std::abs(int64_t{*step}) <= kMaxStride ? step : std::nullopt;
     const bool is_sum = value->op == Op::kAdd || value->op == Op::kSub;
     const bool is_scaled = (value->op == Op::kMul || value->op == Op::kShl) && value->input(1)->is_constant();
-    const std::optional<int64_t> left = depth > 0 && (is_sum || is_scaled) ? stride_of(value->input(0), depth - 1) : std::nullopt;
+    const std::optional<int64_t> left =
+        depth > 0 && (is_sum || is_scaled) ? stride_of(value->input(0), depth - 1) : std::nullopt;
     if (!left) return std::nullopt;
     if (is_scaled) {
-      const int64_t factor = value->op == Op::kMul ? value->input(1)->integer() : int64_t{1} << value->input(1)->integer();
+      const int64_t factor =
+          value->op == Op::kMul ? value->input(1)->integer() : int64_t{1} << value->input(1)->integer();
       return std::abs(*left * factor) <= kMaxStride ? std::optional(*left * factor) : std::nullopt;
     }
     const std::optional<int64_t> right = stride_of(value->input(1), depth - 1);

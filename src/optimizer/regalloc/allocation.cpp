@@ -40,8 +40,14 @@ struct RegisterFile {
 class LinearScan {
  public:
   LinearScan(Graph& graph, const Layout& layout, const Target& target)
-      : graph_(graph), layout_(layout), target_(target), liveness_(graph), values_(graph.arena, graph.node_count()),
-        blocks_(graph.blocks.size()), live_(graph.arena, liveness_.values().size()), references_(graph.arena, liveness_.values().size()) {
+      : graph_(graph),
+        layout_(layout),
+        target_(target),
+        liveness_(graph),
+        values_(graph.arena, graph.node_count()),
+        blocks_(graph.blocks.size()),
+        live_(graph.arena, liveness_.values().size()),
+        references_(graph.arena, liveness_.values().size()) {
     result_.steps.resize(graph.blocks.size());
     result_.slots.assign(graph.node_count(), -1);
     for (const Node* value : liveness_.values()) {
@@ -54,7 +60,8 @@ class LinearScan {
     find_uses();
     for (Block* block : layout_.blocks) scan(block);
     for (const Block* block : graph_.blocks) {
-      if (block->successors.size() == 1) result_.steps[block->index].back().moves = moves_along_edge(block, block->successors[0]);
+      if (block->successors.size() == 1)
+        result_.steps[block->index].back().moves = moves_along_edge(block, block->successors[0]);
     }
     result_.slot_count = liveness_.assign_slots(result_.slots);
     return std::move(result_);
@@ -77,7 +84,9 @@ class LinearScan {
     RegisterFile exit;
   };
 
-  RegisterSet class_of(const Node* value) const { return target_.allocatable & (is_float(value->type) ? ~kGeneralRegisters : kGeneralRegisters); }
+  RegisterSet class_of(const Node* value) const {
+    return target_.allocatable & (is_float(value->type) ? ~kGeneralRegisters : kGeneralRegisters);
+  }
 
   // Uses and hints.
 
@@ -91,7 +100,8 @@ class LinearScan {
         for (size_t index = 0; index < node->input_count; ++index) visit(node->input(index), position, node, index);
       }
       for (const Loop* loop = block->loop; loop != nullptr; loop = loop->parent) {
-        if (layout_.remoteness[block->index] == layout_.remoteness[loop->header->index]) blocks_[loop->header->index].loop_end = position;
+        if (layout_.remoteness[block->index] == layout_.remoteness[loop->header->index])
+          blocks_[loop->header->index].loop_end = position;
       }
       if (block->successors.size() != 1 || block->successors[0]->phis.empty()) continue;
       const size_t edge = block->successors[0]->index_of_predecessor(block);
@@ -106,7 +116,8 @@ class LinearScan {
       if (++info.use_count == 1 && user->op != Op::kPhi) info.hint = target_.preferred_register(*user, index);
     });
     uint32_t total = 0;
-    for (const Node* value : liveness_.values()) values_[value].first_use = std::exchange(total, total + std::exchange(values_[value].use_count, 0));
+    for (const Node* value : liveness_.values())
+      values_[value].first_use = std::exchange(total, total + std::exchange(values_[value].use_count, 0));
     uses_.resize(total);
     for_each_use([&](const Node* value, uint32_t position, const Node* /*user*/, size_t /*index*/) {
       if (!value->has(kFloating)) uses_[values_[value].first_use + values_[value].use_count++] = position;
@@ -151,7 +162,8 @@ class LinearScan {
     file_.also_in_slot &= ~bit(reg);
   }
   void spill(int8_t reg) {
-    if ((file_.also_in_slot & bit(reg)) == 0) moves_.push_back({slot_of(file_.values[reg]), place_of(file_.values[reg])});
+    if ((file_.also_in_slot & bit(reg)) == 0)
+      moves_.push_back({slot_of(file_.values[reg]), place_of(file_.values[reg])});
     vacate(reg);
   }
   void release(const Node* value) {
@@ -163,7 +175,8 @@ class LinearScan {
     int8_t best = kNoRegister;
     uint64_t best_score = 0;
     for_each_register(candidates, [&](int8_t reg) {
-      const uint64_t score = (uint64_t{distance_to_use(file_.values[reg])} + 1) * ((file_.also_in_slot & bit(reg)) != 0 ? 2 : 1);
+      const uint64_t score =
+          (uint64_t{distance_to_use(file_.values[reg])} + 1) * ((file_.also_in_slot & bit(reg)) != 0 ? 2 : 1);
       if (score > best_score) std::tie(best, best_score) = std::pair(reg, score);
     });
     return best;
@@ -191,7 +204,8 @@ class LinearScan {
   void adopt(const RegisterFile& file, const BitSet& live_in) {
     for_each_register(file_.occupied, [&](int8_t reg) { vacate(reg); });
     for_each_register(file.occupied, [&](int8_t reg) {
-      if (live_in.contains(liveness_.number_of(file.values[reg]))) occupy(reg, file.values[reg], (file.also_in_slot & bit(reg)) != 0);
+      if (live_in.contains(liveness_.number_of(file.values[reg])))
+        occupy(reg, file.values[reg], (file.also_in_slot & bit(reg)) != 0);
     });
   }
 
@@ -201,7 +215,8 @@ class LinearScan {
       const int8_t there = exit.find(file_.values[reg]);
       if (there != kNoRegister) {
         if ((exit.also_in_slot & bit(there)) == 0) file_.also_in_slot &= ~bit(reg);
-      } else if (distance_to_use(file_.values[reg]) > kSoon && ((file_.also_in_slot & bit(reg)) != 0 || other->frequency > leader->frequency / 2)) {
+      } else if (distance_to_use(file_.values[reg]) > kSoon &&
+                 ((file_.also_in_slot & bit(reg)) != 0 || other->frequency > leader->frequency / 2)) {
         vacate(reg);
       }
     });
@@ -269,7 +284,8 @@ class LinearScan {
   void enter(const Block* block) {
     const Block* leader = nullptr;
     for (const Block* predecessor : block->predecessors) {
-      if (blocks_[predecessor->index].is_scanned && (leader == nullptr || predecessor->frequency > leader->frequency)) leader = predecessor;
+      if (blocks_[predecessor->index].is_scanned && (leader == nullptr || predecessor->frequency > leader->frequency))
+        leader = predecessor;
     }
     if (leader == nullptr) return;
     adopt(blocks_[leader->index].exit, liveness_.live_in(block));
@@ -287,13 +303,16 @@ class LinearScan {
   std::span<Move> moves_along_edge(const Block* from, const Block* to) {
     const RegisterFile& exit = blocks_[from->index].exit;
     const RegisterFile& entry = blocks_[to->index].entry;
-    const auto source = [&](const Node* value) { return Place{value, value->has(kFloating) ? kNoRegister : exit.find(value)}; };
+    const auto source = [&](const Node* value) {
+      return Place{value, value->has(kFloating) ? kNoRegister : exit.find(value)};
+    };
     moves_.clear();
     for_each_register(exit.occupied & ~exit.also_in_slot, [&](int8_t reg) {
       const Node* value = exit.values[reg];
       const int8_t there = entry.find(value);
       if (!liveness_.live_in(to).contains(liveness_.number_of(value))) return;
-      if (there == kNoRegister || (entry.also_in_slot & bit(there)) != 0) moves_.push_back({slot_of(value), {value, reg}});
+      if (there == kNoRegister || (entry.also_in_slot & bit(there)) != 0)
+        moves_.push_back({slot_of(value), {value, reg}});
     });
     for_each_register(entry.occupied, [&](int8_t reg) {
       const Node* value = entry.values[reg];
@@ -345,10 +364,13 @@ class LinearScan {
       Place& place = places[index] = place_of(input);
       if (place.in_register() || (place.is_constant() && (needs.constant_inputs & mask) != 0)) continue;
       if (place.in_slot() && (needs.slot_inputs & mask) != 0) {
-        if (node.has(kCalls | kTerminator) || (class_of(input) & ~file_.occupied & ~pinned) == 0 || distance_to_use(input) > kSoon) continue;
+        if (node.has(kCalls | kTerminator) || (class_of(input) & ~file_.occupied & ~pinned) == 0 ||
+            distance_to_use(input) > kSoon)
+          continue;
       }
       const Place from = place;
-      place.reg = from.is_constant() ? take_register(class_of(input) & ~pinned, {}) : take_register(class_of(input) & ~pinned, {phi_hint(input)});
+      place.reg = from.is_constant() ? take_register(class_of(input) & ~pinned, {})
+                                     : take_register(class_of(input) & ~pinned, {phi_hint(input)});
       moves_.push_back({place, from});
       if (!from.is_constant()) occupy(place.reg, input, true);
       pinned |= bit(place.reg);
@@ -389,7 +411,8 @@ class LinearScan {
     const size_t overwritten = node.op == Op::kSelect ? 3 : 0;
     const int8_t first = inputs.size() > overwritten ? inputs[overwritten].reg : kNoRegister;
     const int8_t second = node.has(kCommutative) ? inputs[1].reg : kNoRegister;
-    return take_register(allowed, {phi_hint(&node), node.has(kReads) ? values_[&node].hint : kNoRegister, first, second, values_[&node].hint});
+    return take_register(allowed, {phi_hint(&node), node.has(kReads) ? values_[&node].hint : kNoRegister, first, second,
+                                   values_[&node].hint});
   }
 
   void scan(const Node& node, const Deaths& deaths, Step& step) {
@@ -410,7 +433,9 @@ class LinearScan {
     if (node.state != nullptr) step.snapshot = take_snapshot(node);
     for (uint32_t index = deaths.first; index < deaths.first_input; ++index) release(dying_[index]);
     if (node.type != Type::kVoid) {
-      if (!needs.early_result) step.result = needs.fixed_result != kNoRegister ? needs.fixed_result : choose_result(node, step.inputs, class_of(&node));
+      if (!needs.early_result)
+        step.result =
+            needs.fixed_result != kNoRegister ? needs.fixed_result : choose_result(node, step.inputs, class_of(&node));
       if (!deaths.result_is_unused) {
         occupy(step.result, &node, false);
         live_.insert(liveness_.number_of(&node));
@@ -459,6 +484,8 @@ class LinearScan {
 
 }  // namespace
 
-Allocation allocate_registers(Graph& graph, const Layout& layout, const Target& target) { return LinearScan(graph, layout, target).run(); }
+Allocation allocate_registers(Graph& graph, const Layout& layout, const Target& target) {
+  return LinearScan(graph, layout, target).run();
+}
 
 }  // namespace hearth::opt

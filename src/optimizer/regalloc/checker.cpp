@@ -22,7 +22,8 @@ class Checker {
       changed = false;
       for (const Block* block : graph_.blocks) {
         run_block(*block);
-        for (const Block* successor : block->successors) changed |= flow_into(*successor) && successor->index <= block->index;
+        for (const Block* successor : block->successors)
+          changed |= flow_into(*successor) && successor->index <= block->index;
       }
     }
     return std::move(flaw_);
@@ -30,19 +31,25 @@ class Checker {
 
  private:
   bool expect(bool holds, std::string_view otherwise, const Node* value) {
-    if (!holds && flaw_.empty()) flaw_ = fmt::format("at v{} ({}) in b{}, v{} {}", node_->id, name_of(node_->op), node_->block->id, value->id, otherwise);
+    if (!holds && flaw_.empty())
+      flaw_ = fmt::format("at v{} ({}) in b{}, v{} {}", node_->id, name_of(node_->op), node_->block->id, value->id,
+                          otherwise);
     return holds;
   }
 
   const Node*& at(const Place& place) {
     if (place.in_register()) return held_[place.reg];
     const int32_t slot = allocation_.slots[place.value->id];
-    return expect(slot >= 0 && slot < allocation_.slot_count, "has no slot", place.value) ? held_[kRegisterCount + slot] : nowhere_;
+    return expect(slot >= 0 && slot < allocation_.slot_count, "has no slot", place.value) ? held_[kRegisterCount + slot]
+                                                                                          : nowhere_;
   }
-  void read(const Place& place) { expect(place.is_constant() || at(place) == place.value, "is not where it is read from", place.value); }
+  void read(const Place& place) {
+    expect(place.is_constant() || at(place) == place.value, "is not where it is read from", place.value);
+  }
   void write(const Place& place) {
     if (place.in_register()) {
-      expect((target_.allocatable >> place.reg & 1) != 0 && is_float(place.value->type) == (place.reg >= kFirstFloatRegister),
+      expect((target_.allocatable >> place.reg & 1) != 0 &&
+                 is_float(place.value->type) == (place.reg >= kFirstFloatRegister),
              "is in a register that it may not have", place.value);
     }
     at(place) = place.value;
@@ -67,7 +74,9 @@ class Checker {
     held_ = entries_[block.index];
     node_ = block.terminator();
     const std::span<const Step> steps = allocation_.steps[block.index];
-    if (!expect(std::ranges::equal(steps, block.nodes, {}, &Step::node), "ends a block whose steps are not its nodes", node_)) return;
+    if (!expect(std::ranges::equal(steps, block.nodes, {}, &Step::node), "ends a block whose steps are not its nodes",
+                node_))
+      return;
     // Arguments and results are in their registers before their steps.
     for (const Step& step : steps) {
       if (arrives_in_register(*step.node)) held_[target_.needs_of(*step.node).fixed_result] = step.node;
@@ -79,7 +88,8 @@ class Checker {
   }
 
   bool arrives_in_register(const Node& node) const {
-    return (node.op == Op::kParameter || node.op == Op::kInvokeResult) && target_.needs_of(node).fixed_result != kNoRegister;
+    return (node.op == Op::kParameter || node.op == Op::kInvokeResult) &&
+           target_.needs_of(node).fixed_result != kNoRegister;
   }
 
   void run_edge(std::span<const Move> moves, const Block& from) {
@@ -87,7 +97,8 @@ class Checker {
     for (const Move& move : moves) {
       read(move.from);
       const bool sets_phi = move.to.value->op == Op::kPhi && move.to.value->block == &to;
-      expect(move.from.value == (sets_phi ? move.to.value->input(to.index_of_predecessor(&from)) : move.to.value), "is given another value", move.to.value);
+      expect(move.from.value == (sets_phi ? move.to.value->input(to.index_of_predecessor(&from)) : move.to.value),
+             "is given another value", move.to.value);
     }
     for (const Node* phi : to.phis) forget(phi);
     for (const Move& move : moves) write(move.to);
@@ -102,7 +113,8 @@ class Checker {
       expect(place.value == node_->input(index), "is not the input given", node_->input(index));
       read(place);
       const uint32_t allowed = place.is_constant() ? needs.constant_inputs : needs.slot_inputs;
-      expect(place.in_register() || (allowed >> std::min<size_t>(index, 31) & 1) != 0, "must be in a register", place.value);
+      expect(place.in_register() || (allowed >> std::min<size_t>(index, 31) & 1) != 0, "must be in a register",
+             place.value);
       if (place.in_register()) registers |= RegisterSet{1} << place.reg;
     }
     return registers;
@@ -128,7 +140,8 @@ class Checker {
     }
     if (node_->state != nullptr) check_snapshot(*step.snapshot);
     if (node_->type == Type::kVoid) return;
-    expect(needs.fixed_result == kNoRegister || step.result == needs.fixed_result, "is not in its fixed register", node_);
+    expect(needs.fixed_result == kNoRegister || step.result == needs.fixed_result, "is not in its fixed register",
+           node_);
     if (arrives_in_register(*node_)) read({node_, step.result});
     forget(node_);
     write({node_, step.result});
@@ -138,7 +151,8 @@ class Checker {
     if (node_->has(kSafepoint)) collect(snapshot);
     for_each_state_value(node_->state, [&](const Node* value) {
       const auto* found = std::ranges::find(snapshot.registers, value);
-      read({value, found != snapshot.registers.end() ? static_cast<int8_t>(found - snapshot.registers.begin()) : kNoRegister});
+      read({value,
+            found != snapshot.registers.end() ? static_cast<int8_t>(found - snapshot.registers.begin()) : kNoRegister});
     });
   }
 
@@ -150,9 +164,11 @@ class Checker {
       if (value != nullptr && value->type == Type::kRef) mapped.push_back({value, reg});
     }
     for (const Place& place : mapped) {
-      expect(place.value->type == Type::kRef && at(place) == place.value, "is not where the collector is told", place.value);
+      expect(place.value->type == Type::kRef && at(place) == place.value, "is not where the collector is told",
+             place.value);
     }
-    std::ranges::replace_if(held_, [](const Node* value) { return value != nullptr && value->type == Type::kRef; }, nullptr);
+    std::ranges::replace_if(
+        held_, [](const Node* value) { return value != nullptr && value->type == Type::kRef; }, nullptr);
     for (const Place& place : mapped) at(place) = place.value;
   }
 

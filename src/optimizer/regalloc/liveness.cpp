@@ -57,7 +57,9 @@ Liveness::Liveness(Graph& graph)
   for (const auto& [block, value] : outside_uses) live_in(block).insert(number_of(value));
   find_live_sets(shared_count);
   for (const Block* block : graph.blocks) {
-    const auto extend = [&](const Node* value) { last_position_[value] = std::max(last_position_[value], end_positions[block->index]); };
+    const auto extend = [&](const Node* value) {
+      last_position_[value] = std::max(last_position_[value], end_positions[block->index]);
+    };
     live_out(block).for_each([&](size_t index) { extend(values_[index]); });
     if (block->successors.size() == 1) std::ranges::for_each(block->successors[0]->phis, extend);
   }

@@ -14,7 +14,9 @@ class BitSet {
   BitSet() = default;
   BitSet(Arena& arena, size_t size) : words_(arena.make_array<uint64_t>((size + 63) / 64)) {}
 
-  bool contains(uint32_t index) const { return index / 64 < words_.size() && (words_[index / 64] >> index % 64 & 1) != 0; }
+  bool contains(uint32_t index) const {
+    return index / 64 < words_.size() && (words_[index / 64] >> index % 64 & 1) != 0;
+  }
   // Says whether it was absent.
   bool insert(uint32_t index) const {
     const uint64_t bit = uint64_t{1} << index % 64;
@@ -32,7 +34,8 @@ class BitSet {
   template <class Visit>
   void for_each_in(const BitSet& filter, Visit visit) const {
     for (size_t word = 0; word < words_.size(); ++word) {
-      for (uint64_t bits = words_[word] & filter.words_[word]; bits != 0; bits &= bits - 1) visit(word * 64 + std::countr_zero(bits));
+      for (uint64_t bits = words_[word] & filter.words_[word]; bits != 0; bits &= bits - 1)
+        visit(word * 64 + std::countr_zero(bits));
     }
   }
   template <class Visit>

@@ -44,7 +44,8 @@ void CodeGenerator::emit_integer_binary(const Step& step) {
     return a_.lea(result, ptr[right.in_register() ? gpr(left) + gpr(right) : gpr(left) + constant]);
   }
   if (op == Op::kMul && right.is_constant()) {
-    if (constant == 3 || constant == 5 || constant == 9) return a_.lea(result, ptr[gpr(left) + gpr(left) * (constant - 1)]);
+    if (constant == 3 || constant == 5 || constant == 9)
+      return a_.lea(result, ptr[gpr(left) + gpr(left) * (constant - 1)]);
     return a_.imul(result, sized(gpr(left), wide), constant);
   }
   if (op == Op::kAnd && right.is_constant() && (constant == UINT8_MAX || constant == UINT16_MAX)) {
@@ -190,14 +191,16 @@ void CodeGenerator::emit_float_unary(const Step& step) {
   const Xmm result = xmm(step.result);
   if (node.op == Op::kFma) {
     a_.movaps(xmm15, xmm(step.inputs[2]));
-    wide ? a_.vfmadd231sd(xmm15, xmm(step.inputs[0]), xmm(step.inputs[1])) : a_.vfmadd231ss(xmm15, xmm(step.inputs[0]), xmm(step.inputs[1]));
+    wide ? a_.vfmadd231sd(xmm15, xmm(step.inputs[0]), xmm(step.inputs[1]))
+         : a_.vfmadd231ss(xmm15, xmm(step.inputs[0]), xmm(step.inputs[1]));
     return a_.movaps(result, xmm15);
   }
   load(result, step.inputs[0]);
   if (node.op == Op::kSqrt) return wide ? a_.sqrtsd(result, result) : a_.sqrtss(result, result);
   if (node.op == Op::kRound) return a_.roundsd(result, result, node.value | kNoInexactException);
   const uint64_t sign = uint64_t{1} << (wide ? 63 : 31);
-  with_literal(node.op == Op::kNeg ? sign : sign - 1, [&](const Operand& mask) { a_.movsd(xmm15, static_cast<const Address&>(mask)); });
+  with_literal(node.op == Op::kNeg ? sign : sign - 1,
+               [&](const Operand& mask) { a_.movsd(xmm15, static_cast<const Address&>(mask)); });
   node.op == Op::kNeg ? a_.xorps(result, xmm15) : a_.andps(result, xmm15);
 }
 
@@ -215,7 +218,8 @@ void CodeGenerator::emit_conversion(const Step& step) {
   const Xmm result = xmm(step.result);
   if (input.reg != step.result) a_.xorps(result, result);  // Or the instruction would wait for its old value.
   if (is_float(from)) return to_wide ? a_.cvtss2sd(result, xmm(input)) : a_.cvtsd2ss(result, xmm(input));
-  to_wide ? a_.cvtsi2sd(result, sized(gpr(input), is_wide(from))) : a_.cvtsi2ss(result, sized(gpr(input), is_wide(from)));
+  to_wide ? a_.cvtsi2sd(result, sized(gpr(input), is_wide(from)))
+          : a_.cvtsi2ss(result, sized(gpr(input), is_wide(from)));
 }
 
 }  // namespace hearth::x64

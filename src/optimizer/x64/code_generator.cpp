@@ -11,7 +11,8 @@
 
 namespace hearth::opt {
 
-GeneratedCode generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout, const Allocation& allocation) {
+GeneratedCode generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout,
+                            const Allocation& allocation) {
   return x64::CodeGenerator(request, graph, layout, allocation).generate();
 }
 
@@ -29,7 +30,8 @@ constexpr uint32_t kUncheckedDeoptimizedSize = 8 * kKiB;
 uint32_t deoptimized_size(const Node* state) {
   uint32_t size = 0;
   for (; state != nullptr; state = state->state) {
-    size += sizeof(FrameLink) + baseline_frame::kFixedSize + sizeof(Slot) * (state->method->max_locals + state->method->max_stack);
+    size += sizeof(FrameLink) + baseline_frame::kFixedSize +
+            sizeof(Slot) * (state->method->max_locals + state->method->max_stack);
   }
   return size;
 }
@@ -51,8 +53,13 @@ const uint8_t* stub_of(const Kernel& kernel) {
 
 }  // namespace
 
-CodeGenerator::CodeGenerator(const OptimizationRequest& request, Graph& graph, const Layout& layout, const Allocation& allocation)
-    : request_(request), graph_(graph), layout_(layout), allocation_(allocation), first_slot_(request.entry_bci ? request.method->max_locals : 0) {
+CodeGenerator::CodeGenerator(const OptimizationRequest& request, Graph& graph, const Layout& layout,
+                             const Allocation& allocation)
+    : request_(request),
+      graph_(graph),
+      layout_(layout),
+      allocation_(allocation),
+      first_slot_(request.entry_bci ? request.method->max_locals : 0) {
   for (size_t index = 0; index < graph.blocks.size(); ++index) labels_.push_back(a_.new_label());
 }
 
@@ -93,7 +100,8 @@ void CodeGenerator::emit_prologue() {
   uint32_t deepest = 0;
   for (const Block* block : graph_.blocks) {
     for (const Node* node : block->nodes) {
-      if (node->has(kCalls) && node->input_count > kRegisterArguments) stack_arguments = std::max<size_t>(stack_arguments, node->input_count - kRegisterArguments);
+      if (node->has(kCalls) && node->input_count > kRegisterArguments)
+        stack_arguments = std::max<size_t>(stack_arguments, node->input_count - kRegisterArguments);
       deepest = std::max(deepest, deoptimized_size(node->state));
     }
   }
@@ -113,7 +121,8 @@ GeneratedCode CodeGenerator::generate() && {
     next_block_ = index + 1 < order.size() ? order[index + 1] : nullptr;
     const Loop* loop = block->loop;
     if (loop != nullptr && loop->is_innermost && !request_.saves_space && !loop->contains(order[index - 1]) &&
-        layout_.remoteness[block->index] == layout_.remoteness[loop->header->index] && loop->header->frequency >= kLeastFrequencyToAlign) {
+        layout_.remoteness[block->index] == layout_.remoteness[loop->header->index] &&
+        loop->header->frequency >= kLeastFrequencyToAlign) {
       a_.align_code(16);
     }
     a_.bind(labels_[block->index]);
@@ -140,7 +149,9 @@ GeneratedCode CodeGenerator::generate() && {
   return {std::move(code), std::move(table_).finish(std::move(entries)), frame_size_, std::move(needed_constants_)};
 }
 
-Label CodeGenerator::defer(std::function<void()> emit_path) { return slow_paths_.emplace_back(a_.new_label(), std::move(emit_path)).first; }
+Label CodeGenerator::defer(std::function<void()> emit_path) {
+  return slow_paths_.emplace_back(a_.new_label(), std::move(emit_path)).first;
+}
 
 void CodeGenerator::emit_step(const Step& step) {
   const Node& node = *step.node;
@@ -204,7 +215,8 @@ void CodeGenerator::emit_branch(const Step& step) {
   When condition = emit_test(step);
   const Block* taken = step.node->block->successors[0];
   const Block* other = step.node->block->successors[1];
-  if (final_target(taken) == next_block_ || (final_target(other) != next_block_ && other->frequency > taken->frequency)) {
+  if (final_target(taken) == next_block_ ||
+      (final_target(other) != next_block_ && other->frequency > taken->frequency)) {
     std::swap(taken, other);
     condition = negate(condition);
   }
@@ -247,7 +259,8 @@ void CodeGenerator::emit_incoming(const Step& step) {
     if (is_float(node.type)) a_.movq(xmm(step.result), node.op == Op::kParameter ? kArgumentRegisters[index] : rax);
     return;
   }
-  const RegExp place = node.op == Op::kParameter ? rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments) : rbp + baseline_frame::slot_offset(index);
+  const RegExp place = node.op == Op::kParameter ? rbp + sizeof(FrameLink) + sizeof(Slot) * (index - kRegisterArguments)
+                                                 : rbp + baseline_frame::slot_offset(index);
   emit_load(step, is_wide(node.type) ? BasicType::kLong : BasicType::kInt, place);
 }
 
@@ -308,7 +321,9 @@ void CodeGenerator::emit_vector_loop(const Step& step) {
     load(reg, step.inputs[index]);
     return reg;
   };
-  const auto move_inputs = [&](std::span<const Reg64> registers) { pass_arguments({step.node, {}, step.inputs.first(registers.size())}, registers); };
+  const auto move_inputs = [&](std::span<const Reg64> registers) {
+    pass_arguments({step.node, {}, step.inputs.first(registers.size())}, registers);
+  };
   const auto place_data = [&](std::span<const uint8_t> bytes) {
     return defer([this, data = std::vector(bytes.begin(), bytes.end())] { a_.db(data.data(), data.size()); });
   };

@@ -6,14 +6,16 @@ namespace hearth::x64 {
 namespace {
 
 // In the order of Condition.
-constexpr When kIntegerConditions[] = {When::kEqual, When::kNotEqual,     When::kLess,  When::kGreaterOrEqual, When::kGreater, When::kLessOrEqual,
-                                       When::kBelow, When::kAboveOrEqual, When::kAbove, When::kBelowOrEqual,   When::kEqual,   When::kNotEqual};
+constexpr When kIntegerConditions[] = {When::kEqual,   When::kNotEqual,     When::kLess,  When::kGreaterOrEqual,
+                                       When::kGreater, When::kLessOrEqual,  When::kBelow, When::kAboveOrEqual,
+                                       When::kAbove,   When::kBelowOrEqual, When::kEqual, When::kNotEqual};
 
 }  // namespace
 
 When CodeGenerator::emit_test(const Step& step) {
   const Node& node = *step.node;
-  if (node.condition < Condition::kExactClass) return is_float(node.input(0)->type) ? compare_floats(step) : compare_integers(step);
+  if (node.condition < Condition::kExactClass)
+    return is_float(node.input(0)->type) ? compare_floats(step) : compare_integers(step);
   test_class(step);
   return (raw(node.condition) & 1) == 0 ? When::kEqual : When::kNotEqual;
 }
@@ -50,7 +52,8 @@ When CodeGenerator::compare_integers(const Step& step) {
 // ucomis says "below" when unordered, so the operands go the way round that gives that the wanted answer.
 When CodeGenerator::compare_floats(const Step& step) {
   const Condition condition = step.node->condition;
-  const bool swaps = condition == Condition::kLess || condition == Condition::kLessOrEqual || condition == Condition::kAbove || condition == Condition::kAboveOrEqual;
+  const bool swaps = condition == Condition::kLess || condition == Condition::kLessOrEqual ||
+                     condition == Condition::kAbove || condition == Condition::kAboveOrEqual;
   const Xmm first = xmm(step.inputs[swaps ? 1 : 0]);
   const Xmm second = xmm(step.inputs[swaps ? 0 : 1]);
   is_wide(step.node->input(0)->type) ? a_.ucomisd(first, second) : a_.ucomiss(first, second);
@@ -74,8 +77,8 @@ When CodeGenerator::compare_floats(const Step& step) {
 
 // Of the class in r10.
 void CodeGenerator::test_subtype(const Step& step, const Class& super) {
-  if (!super.is_interface() || step.node->condition >= Condition::kSubtype || request_.level < OptLevel::kHot || request_.saves_space ||
-      layout_.remoteness[step.node->block->index] > 1) {
+  if (!super.is_interface() || step.node->condition >= Condition::kSubtype || request_.level < OptLevel::kHot ||
+      request_.saves_space || layout_.remoteness[step.node->block->index] > 1) {
     return a_.test_subtype(super);
   }
   const Label done = a_.new_label();
@@ -105,7 +108,8 @@ void CodeGenerator::test_class(const Step& step) {
     a_.jump(condition == Condition::kInstance ? When::kBelow : When::kEqual, done);
   }
   expect_null(step);
-  if (condition == Condition::kExactClass || (condition != Condition::kSubtype && right.is_constant() && right.value->subject_class().is_leaf())) {
+  if (condition == Condition::kExactClass ||
+      (condition != Condition::kSubtype && right.is_constant() && right.value->subject_class().is_leaf())) {
     a_.cmp(dword[in_object(left, kClassOffset)], immediate(right.value));
     return a_.bind(done);
   }

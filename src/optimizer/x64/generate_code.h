@@ -15,6 +15,7 @@ struct GeneratedCode {
   std::vector<bool> needed_constants;
 };
 
-GeneratedCode generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout, const Allocation& allocation);
+GeneratedCode generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout,
+                            const Allocation& allocation);
 
 }  // namespace hearth::opt

@@ -51,7 +51,8 @@ void CodeGenerator::emit_store(const Step& step, FunctionRef<RegExp()> address) 
   if (node.memory_type == BasicType::kReference && !node.is(Node::kNeedsNoBarrier) && !value.value->is_constant()) {
     const Place& object = step.inputs[0];
     const bool is_static = node.op == Op::kStoreField && object.is_constant();
-    is_static ? a_.mark_static_card(object.value->subject_class().mirror.address() + node.value) : a_.mark_card(address());
+    is_static ? a_.mark_static_card(object.value->subject_class().mirror.address() + node.value)
+              : a_.mark_card(address());
   }
   if (node.is(Node::kVolatile)) a_.full_fence();
 }
@@ -87,7 +88,9 @@ void CodeGenerator::emit_allocation(const Step& step) {
     const Op op = step.node->op;
     a_.mov(r10d, a_.class_symbol(cls));
     if (op != Op::kNewInstance) load(r11, step.inputs[0]);
-    a_.call_stub(op == Op::kNewInstance ? Stub::kAllocateInstance : op == Op::kNewArray ? Stub::kAllocateArray : Stub::kAllocateMultiArray);
+    a_.call_stub(op == Op::kNewInstance ? Stub::kAllocateInstance
+                 : op == Op::kNewArray  ? Stub::kAllocateArray
+                                        : Stub::kAllocateMultiArray);
     record_safepoint(step);
     a_.mov(low32(result), r10d);
     a_.jump(done);
@@ -102,7 +105,10 @@ void CodeGenerator::emit_allocation(const Step& step) {
     a_.array_words(gpr(length), cls.element_shift, slow);
     a_.bump_allocate(result, slow);
   } else {
-    a_.bump_allocate(result, (is_fixed ? cls.array_size(static_cast<int32_t>(length.value->value)) : cls.instance_size) >> kReferenceShift, slow);
+    a_.bump_allocate(
+        result,
+        (is_fixed ? cls.array_size(static_cast<int32_t>(length.value->value)) : cls.instance_size) >> kReferenceShift,
+        slow);
   }
   a_.mov(dword[in_object(result, kClassOffset)], a_.class_symbol(cls));
   if (node.op == Op::kNewArray) {

@@ -6,7 +6,8 @@ namespace hearth::x64 {
 
 uint32_t CodeGenerator::immediate(const Node* constant) {
   if (constant->op == Op::kClassConstant) return a_.class_symbol(constant->subject_class());
-  if (constant->op == Op::kMirrorConstant) return a_.symbol(Symbol::Kind::kMirror, constant->subject_class().mirror.bits());
+  if (constant->op == Op::kMirrorConstant)
+    return a_.symbol(Symbol::Kind::kMirror, constant->subject_class().mirror.bits());
   return static_cast<uint32_t>(constant->value);
 }
 
@@ -15,7 +16,8 @@ void CodeGenerator::load(const Reg64& destination, const Place& source) {
   const Node* value = source.value;
   const bool wide = is_wide(value->type);
   if (source.in_slot()) return a_.mov(sized(destination, wide), ptr[address_of_slot(value)]);
-  if (source.reg >= kFirstFloatRegister) return wide ? a_.movq(destination, xmm(source)) : a_.movd(low32(destination), xmm(source));
+  if (source.reg >= kFirstFloatRegister)
+    return wide ? a_.movq(destination, xmm(source)) : a_.movd(low32(destination), xmm(source));
   if (source.in_register()) {
     if (gpr(source) != destination) a_.mov(sized(destination, wide), sized(gpr(source), wide));
     return;
@@ -48,7 +50,8 @@ void CodeGenerator::move(const Place& to, const Place& from) {
   const bool wide = is_wide(from.value->type);
   const Address slot = sized_memory(wide)[address_of_slot(to.value)];
   if (from.reg >= kFirstFloatRegister) return wide ? a_.movsd(slot, xmm(from)) : a_.movss(slot, xmm(from));
-  if (from.value->is_constant() && !from.in_register() && (!wide || fits_int32(from.value->value))) return a_.mov(slot, from.value->value);
+  if (from.value->is_constant() && !from.in_register() && (!wide || fits_int32(from.value->value)))
+    return a_.mov(slot, from.value->value);
   const Reg64 source = from.in_register() ? gpr(from) : r10;
   load(source, from);
   a_.mov(slot, sized(source, wide));
@@ -61,7 +64,8 @@ void CodeGenerator::move_all(std::span<const Move> moves) {
     return one.in_slot() && other.in_slot() && slot_of(one.value) == slot_of(other.value);
   };
   std::vector<Move> pending;
-  std::ranges::copy_if(moves, std::back_inserter(pending), [&](const Move& each) { return !is_same(each.to, each.from); });
+  std::ranges::copy_if(moves, std::back_inserter(pending),
+                       [&](const Move& each) { return !is_same(each.to, each.from); });
   while (!pending.empty()) {
     const size_t before = pending.size();
     for (size_t index = 0; index < pending.size();) {

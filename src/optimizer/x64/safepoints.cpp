@@ -8,7 +8,9 @@ ValueLocation CodeGenerator::locate(const Node* value, const Snapshot& snapshot,
   using Kind = ValueLocation::Kind;
   using Width = ValueLocation::Width;
   if (value == nullptr) return {};
-  const Width width = value->type == Type::kRef ? Width::kReference : is_wide(value->type) ? Width::kWide : Width::kNarrow;
+  const Width width = value->type == Type::kRef ? Width::kReference
+                      : is_wide(value->type)    ? Width::kWide
+                                                : Width::kNarrow;
   switch (value->op) {
     case Op::kConstant: return value->value == 0 ? ValueLocation{} : ValueLocation{Kind::kBits, width, value->value};
     case Op::kMirrorConstant: return {Kind::kBits, width, value->subject_class().mirror.bits()};
@@ -33,7 +35,8 @@ ValueLocation CodeGenerator::locate(const Node* value, const Snapshot& snapshot,
         continue;
       }
       const ValueLocation field = locate(input->input(0), snapshot, objects);
-      if (field.kind != Kind::kZero) objects[number].fields.push_back({static_cast<int32_t>(input->value), input->memory_type, field});
+      if (field.kind != Kind::kZero)
+        objects[number].fields.push_back({static_cast<int32_t>(input->value), input->memory_type, field});
     }
   }
   return {Kind::kVirtualObject, width, value->value};
@@ -49,7 +52,10 @@ uint32_t CodeGenerator::record_state(const Node* state, const Snapshot& snapshot
 CodeGenerator::PendingSafepoint& CodeGenerator::record_safepoint(const Step& step, Trap trap) {
   const Node& node = *step.node;
   std::vector<VirtualObject> objects;
-  SafepointTableWriter::Entry entry{.state = record_state(node.state, *step.snapshot, objects), .trap = trap, .trap_method = node.method, .trap_bci = node.bci};
+  SafepointTableWriter::Entry entry{.state = record_state(node.state, *step.snapshot, objects),
+                                    .trap = trap,
+                                    .trap_method = node.method,
+                                    .trap_bci = node.bci};
   if (!objects.empty()) entry.objects = table_.add_objects(objects);
   if (node.has(kSafepoint)) {
     for (int reg = 0; reg < kFirstFloatRegister; ++reg) {

@@ -48,7 +48,8 @@ uint32_t if_storable(const Node& node) {
 }
 
 Needs needs_of_test(const Node& node) {
-  if (node.is(Node::kLoadsLeft)) return {.constant_inputs = if_mirror(node) | (node.input(1)->is_constant() ? if_immediate(node, 1) : 0)};
+  if (node.is(Node::kLoadsLeft))
+    return {.constant_inputs = if_mirror(node) | (node.input(1)->is_constant() ? if_immediate(node, 1) : 0)};
   if (node.condition >= Condition::kExactClass) return {.constant_inputs = if_immediate(node, 1)};
   if (is_float(node.input(0)->type)) return {};
   const uint32_t immediate = if_immediate(node, 1);
@@ -74,10 +75,14 @@ Needs needs_of_arithmetic(const Node& node) {
     case Op::kXor: return {.constant_inputs = is_integral ? if_immediate(node, 1) : input(1), .slot_inputs = input(1)};
     case Op::kDiv:
     case Op::kRem:
-      if (!is_integral) return node.op == Op::kDiv ? Needs{.constant_inputs = input(1), .slot_inputs = input(1)} : Needs{};
+      if (!is_integral)
+        return node.op == Op::kDiv ? Needs{.constant_inputs = input(1), .slot_inputs = input(1)} : Needs{};
       [[fallthrough]];
     case Op::kMulHigh:
-      return {.constant_inputs = kAll, .slot_inputs = kAll, .clobbers = set_of(rax, rdx), .fixed_result = number_of(node.op == Op::kDiv ? rax : rdx)};
+      return {.constant_inputs = kAll,
+              .slot_inputs = kAll,
+              .clobbers = set_of(rax, rdx),
+              .fixed_result = number_of(node.op == Op::kDiv ? rax : rdx)};
     case Op::kShl:
     case Op::kSar:
     case Op::kShr:
@@ -93,7 +98,9 @@ Needs needs_of(const Node& node) {
   const int8_t result = is_float(node.type) ? kNoRegister : number_of(rax);
   switch (node.op) {
     case Op::kParameter:
-      return {.fixed_result = node.value < kRegisterArguments && !is_float(node.type) ? number_of(kArgumentRegisters[node.value]) : kNoRegister};
+      return {.fixed_result = node.value < kRegisterArguments && !is_float(node.type)
+                                  ? number_of(kArgumentRegisters[node.value])
+                                  : kNoRegister};
     case Op::kInvokeResult: return {.fixed_result = result};
     case Op::kGuard:
     case Op::kBranch: return needs_of_test(node);
@@ -109,7 +116,10 @@ Needs needs_of(const Node& node) {
     case Op::kCompareExchange: {
       const uint32_t address = (node.input(0)->is_constant() ? input(0) : 0) | if_immediate(node, 1);
       if (node.op != Op::kCompareExchange) return {.constant_inputs = address};
-      return {.constant_inputs = address | input(2), .slot_inputs = input(2), .clobbers = set_of(rax), .fixed_result = result};
+      return {.constant_inputs = address | input(2),
+              .slot_inputs = input(2),
+              .clobbers = set_of(rax),
+              .fixed_result = result};
     }
     case Op::kNewInstance: return {.early_result = true};
     case Op::kNewArray: return {.constant_inputs = if_immediate(node, 0), .early_result = true};
