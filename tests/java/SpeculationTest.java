@@ -16,6 +16,7 @@ public final class SpeculationTest {
             Expect.equal(21, lockedAndVirtual(false));
             Expect.equal(3 * 4, escapesInOuterLoop(3, 5));
             Expect.equal(0, sumAcrossRetarget(false));
+            Expect.equal(round, ignoringFailure(round));
         }
         Expect.equal(5 + 5 * 100, sumAcrossClassLoad(new Shape(), true));
         Expect.equal(121, lockedAndVirtual(true));
@@ -87,6 +88,16 @@ public final class SpeculationTest {
             sum += holder.next.value;
         }
         return sum;
+    }
+
+    /** The handler needs no code of its own, so the exception goes straight to where the paths meet. */
+    static int ignoringFailure(int value) {
+        try {
+            Thread.sleep(-(value & 1));
+        } catch (Throwable expected) {
+            // Nothing to do.
+        }
+        return value + Thread.activeCount() * 0;
     }
 
     static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 0));

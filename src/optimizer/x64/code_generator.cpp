@@ -311,7 +311,7 @@ void CodeGenerator::emit_call(const Step& step) {
   PendingSafepoint& safepoint = record_safepoint(step);
   if (is_float(node.type)) a_.movq(xmm(step.result), rax);
   if (node.op != Op::kInvoke) return;
-  safepoint.handler = labels_[node.block->successors[1]->index];
+  safepoint.handler = labels_[final_target(node.block->successors[1])->index];
   jump_to(node.block->successors[0]);
 }
 
