@@ -40,7 +40,7 @@ if(GTest_FOUND)
   target_include_directories(unit_tests PRIVATE tests)
   set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -O0)  # Quicker to build.
   target_compile_definitions(unit_tests PRIVATE HEARTH_SYSTEM_JDK="${HEARTH_SYSTEM_JDK}")
-  set_source_files_properties(tests/base/option_parser_test.cpp PROPERTIES
+  set_source_files_properties(tests/base/option_parser_test.cpp tests/codecache/eviction_policy_test.cpp PROPERTIES
     COMPILE_DEFINITIONS HEARTH_TESTS_DIRECTORY="${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(unit_tests PRIVATE hearth_archive GTest::gtest GTest::gtest_main)
 endif()
