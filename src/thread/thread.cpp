@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "base/os.h"
 #include "model/known.h"
+#include "thread/signal_stack.h"
 #include "thread/thread_list.h"
 
 namespace hearth {
@@ -32,6 +33,7 @@ Thread& Thread::attach() {
   thread.start_nanos = monotonic_nanos();
   thread.hash_seed = (++attach_count * 0x9E3779B9U) | 1U;
   thread.guard_stack();
+  add_signal_stack();
   thread.grow_lock_stack();
   current_ = &thread;
   auto list = thread_list->lock();
@@ -49,6 +51,7 @@ void Thread::detach() {
   }
   if (thread->guard_page_ != 0)
     mprotect(reinterpret_cast<void*>(thread->guard_page_), kGuardSize, PROT_READ | PROT_WRITE);
+  remove_signal_stack();
   delete static_cast<Mutator*>(thread);
 }
 

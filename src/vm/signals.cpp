@@ -113,7 +113,7 @@ void install_signal_handlers() {
   struct sigaction action {};
   action.sa_sigaction = &on_fatal_signal;
   // A fault while the report is being written must reach the handler again.
-  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER | SA_ONSTACK;
   for (size_t i = 0; i < kFatalSignals.size(); ++i) {
     sigaction(kFatalSignals[i], &action, &earlier_actions[i]);
     sigaddset(&needed, kFatalSignals[i]);

@@ -39,6 +39,8 @@ public class ProcessLifeTest {
             ((sun.misc.Unsafe) field.get(null)).setMemory(1L << 46, 64, (byte) 0);
         }
 
+        static native int recurseForever();
+
         static void outlive(Thread main) {
             while (main.isAlive()) Thread.yield();
             System.out.println("late");
@@ -55,6 +57,10 @@ public class ProcessLifeTest {
                 case "exhaust" -> System.out.println(new long[1 << 28].length);
                 case "loader" -> System.out.println("loader " + Job.class.getClassLoader());
                 case "deadlock" -> deadlock();
+                case "overflow" -> {
+                    System.loadLibrary("ProcessLifeTest");
+                    recurseForever();
+                }
                 default -> crash();
             }
         }
@@ -117,5 +123,8 @@ public class ProcessLifeTest {
         answersSignals();
         contains(finish(134, start("crash", "-XX:ErrorFile=crash.log")), "SIGSEGV", "crash.log");
         contains(Files.readString(Path.of("crash.log")), "libjvm.so+0x", "ProcessLifeTest$Job.crash");
+        String libraries = "-Djava.library.path=" + System.getProperty("java.library.path");
+        contains(finish(134, start("overflow", libraries, "-XX:ErrorFile=overflow.log")), "SIGSEGV", "overflow.log");
+        contains(Files.readString(Path.of("overflow.log")), "libProcessLifeTest.so+0x", "ProcessLifeTest$Job.main");
     }
 }
