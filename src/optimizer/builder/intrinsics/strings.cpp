@@ -107,6 +107,7 @@ int32_t position_of(const Char* text, uint32_t count, Char wanted, int32_t start
 // Of (value, character, start, end).
 template <class Char>
 Built index_of_char(const Call& call) {
+  call.guard(Condition::kGreaterOrEqual, call[1], call.number(0));  // Cut down, it would match a character.
   Node* count = call.op(Op::kSub, call[3], call[2]);
   const Text text(call, 0, kTypeOf<Char>);
   return call.kernel<position_of<Char>>("index_of_char", kWritesNothing,
