@@ -16,7 +16,7 @@ public final class SpeculationTest {
             Expect.equal(21, lockedAndVirtual(false));
             Expect.equal(3 * 4, escapesInOuterLoop(3, 5));
             Expect.equal(0, sumAcrossRetarget(false));
-            Expect.equal(round, ignoringFailure(round));
+            Expect.equal(round + 1, ignoringFailure(round));
         }
         Expect.equal(5 + 5 * 100, sumAcrossClassLoad(new Shape(), true));
         Expect.equal(121, lockedAndVirtual(true));
@@ -97,7 +97,7 @@ public final class SpeculationTest {
         } catch (Throwable expected) {
             // Nothing to do.
         }
-        return value + Thread.activeCount() * 0;
+        return value + 1;
     }
 
     static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 0));
