@@ -7,6 +7,7 @@
 #include "base/stress.h"
 #include "codecache/code_cache.h"
 #include "model/profile.h"
+#include "optimizer/builder/ignored_exceptions.h"
 #include "runtime/deoptimization.h"
 #include "runtime/exceptions.h"
 #include "runtime/slow_paths.h"
@@ -289,7 +290,7 @@ Continuation on_loop(Mutator& m) {
   if (method.counter >= 0) return {};
   const bool enters_loops = options().use_on_stack_replacement;
   if (!enters_loops || better_body(m) == nullptr) promote(m, method);
-  method.counter = std::max(method.counter, kWaitingTicks);
+  if (method.counter < 0) method.counter = kWaitingTicks;
   if (!enters_loops) return {};
   if (better_body(m) == nullptr && has_looped_long(PhysicalFrame(m))) request_loop_body(m);
   const Body* body = better_body(m);
@@ -316,7 +317,11 @@ Continuation on_optimized_poll(Mutator& m) {
 
 void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) {
   trap != Trap::kStress ? Profile::record_trap(method, bci, trap) : redirect_callers_by_chance(*Thread::current());
-  const bool discards = body != nullptr && !body->is_retired && trap != Trap::kException && trap != Trap::kStress;
+  // A check that throws is no speculation, but new code may have a quicker way to the handler.
+  const bool is_tolerated =
+      trap == Trap::kException && (Profile::of(method).trap_count(bci, trap) != opt::kFrequentExceptions ||
+                                   method.version->file.exception_table(*method.info).empty());
+  const bool discards = body != nullptr && !body->is_retired && !is_tolerated && trap != Trap::kStress;
   if (event_enabled<Deoptimized>() && body != nullptr) {
     emit(Deoptimized{label_of(body->method()), label_of(method), bci, method.line_at(bci), describe(trap), discards});
   }

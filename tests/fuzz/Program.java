@@ -2,7 +2,7 @@ import java.util.Arrays;
 
 /**
  * What generated programs extend, and their driver. A program is called many times: first with tame inputs, on which
- * the compiler speculates, and then in phases that bring corner values, aliased, short and null arrays, and new classes.
+ * the compiler speculates, then in phases that bring corner values, aliased, short or null arrays and new classes.
  */
 abstract class Program {
     static final int ROUNDS = 132;
@@ -172,7 +172,8 @@ abstract class Program {
     private void mixCells(Cell first) {
         int left = 3;
         for (Cell at = first; at != null && left-- > 0; at = at.next) {
-            mix(at.i + 3 * at.l + 5 * Double.doubleToLongBits(at.d) + 7L * Float.floatToIntBits(at.f) + at.b + 9 * at.c);
+            mix(at.i + 3 * at.l + 5 * Double.doubleToLongBits(at.d) + 7L * Float.floatToIntBits(at.f));
+            mix(at.b + 9 * at.c);
             mix(Thread.holdsLock(at) ? 1 : 0);
         }
     }
@@ -186,7 +187,8 @@ abstract class Program {
 
     private void playRound(int phase, int length) {
         int kind = phase == 0 ? 0 : below(phase + 1);
-        shape = kind == 0 ? new Square() : kind == 1 ? new Tile() : kind == 2 ? new Circle() : kind == 3 ? new Line() : null;
+        shape = kind == 0 ? new Square() : kind == 1 ? new Tile() : kind == 2 ? new Circle()
+                : kind == 3 ? new Line() : null;
         thing = phase > 1 && below(4) == 0 ? new Object[] {"text", 7, new int[1], null}[below(4)] : shape;
         int n = phase < 2 ? length - 8 - below(8) : phase == 2 ? below(length - 7) : length + 3 - below(16);
         try {

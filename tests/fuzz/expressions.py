@@ -12,10 +12,12 @@ TYPES = ["int", "int", "int", "long", "long", "float", "double"]
 NARROW = ["byte", "short", "char"]
 FIELDS = {"int": ["gi", "si", "gb", "gs", "gc", "peer.gi"], "long": ["gl", "sl"], "float": ["gf"], "double": ["gd"]}
 CELL_FIELDS = {"int": ["i", "i", "b", "c"], "long": ["l"], "float": ["f"], "double": ["d"]}
-INTS = [0, 1, -1, 2, 3, 4, 5, 7, 8, 10, 16, 31, 32, 33, 63, 64, 100, 127, 128, 255, 256, 641, 1000, 32767, 65535, -2, -7,
+INTS = [0, 1, -1, 2, 3, 4, 5, 7, 8, 10, 16, 31, 32, 33, 63, 64, 100, 127, 128, 255, 256, 641, 1000, 32767, 65535, -2,
+        -7,
         -128, 1 << 30, 2**31 - 1, -2**31, -2**31 + 1]
 LONGS = INTS + [1 << 31, (1 << 32) - 1, 1 << 32, 1 << 62, 2**63 - 1, -2**63, 1_000_000_007, 0x9E3779B97F4A7C1]
-REALS = ["0.0", "-0.0", "1.0", "-1.0", "2.0", "0.5", "0.25", "3.0", "0.1", "1e9", "-1e19", "1e-30", "(0.0 / 0)", "(1.0 / 0)"]
+REALS = ["0.0", "-0.0", "1.0", "-1.0", "2.0", "0.5", "0.25", "3.0", "0.1", "1e9", "-1e19", "1e-30", "(0.0 / 0)",
+         "(1.0 / 0)"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 
 
@@ -64,7 +66,8 @@ class Expressions:
         return self.random.choice(choices)
 
     def weighted(self, choices: list[tuple[float, Callable[..., str]]]) -> Callable[..., str]:
-        weights = [weight * self.weights.setdefault(make.__name__, self.pick([0.01, 1, 1, 3])) for weight, make in choices]
+        weights = [weight * self.weights.setdefault(make.__name__, self.pick([0.01, 1, 1, 3])) for weight,
+                   make in choices]
         return self.random.choices([make for _, make in choices], weights)[0]
 
     def constant(self, kind: str) -> str:
@@ -119,7 +122,8 @@ class Expressions:
             return f"(thing instanceof {self.pick(['Square', 'Tile', 'Shape', 'Operation', 'Comparable', 'int[]'])})"
         if way < 0.44 and scope.cells:
             cell = self.pick(scope.cells)
-            return self.pick([f"({cell} == {self.pick(scope.cells)})", f"({cell}.next == null)", f"({cell} != escaped)"])
+            return self.pick([f"({cell} == {self.pick(scope.cells)})", f"({cell}.next == null)",
+                              f"({cell} != escaped)"])
         if way < 0.55:
             return f"(({self.value('int', scope, depth)} & {self.pick([1, 2, 3, 7, 128])}) {self.pick(['==', '!='])} 0)"
         kind = self.pick(TYPES)
@@ -151,26 +155,32 @@ class Expressions:
     def division(self, kind: str, scope: Scope, depth: int) -> str:
         divisor = self.pick([self.constant(kind)] * 3 + [self.value(kind, scope, depth)])
         if is_whole(kind):
-            divisor = "i1" if self.chance(0.15) else f"({divisor} | 1)" if "(0" in divisor or self.chance(0.2) else divisor
+            divisor = ("i1" if self.chance(0.15)
+                       else f"({divisor} | 1)" if "(0" in divisor or self.chance(0.2) else divisor)
         return f"({self.value(kind, scope, depth)} {self.pick(['/', '%'])} {divisor})"
 
     def choice(self, kind: str, scope: Scope, depth: int) -> str:
         if self.chance(0.25):
             x, y = self.variable(kind, scope), self.variable(kind, scope)
             return f"({x} {self.pick(COMPARISONS)} {y} ? {self.pick([f'{x} : {y}', f'{y} : {x}'])})"
-        return f"({self.condition(scope, depth - 1)} ? {self.value(kind, scope, depth)} : {self.value(kind, scope, depth)})"
+        condition = self.condition(scope, depth - 1)
+        return f"({condition} ? {self.value(kind, scope, depth)} : {self.value(kind, scope, depth)})"
 
     def library_call(self, kind: str, scope: Scope, depth: int) -> str:
         templates = {
-            "int": ["Integer.bitCount(I)", "Long.bitCount(J)", "Integer.numberOfLeadingZeros(I)", "Integer.reverseBytes(I)",
+            "int": ["Integer.bitCount(I)", "Long.bitCount(J)", "Integer.numberOfLeadingZeros(I)",
+                    "Integer.reverseBytes(I)",
                     "Long.numberOfTrailingZeros(J)", "Long.numberOfLeadingZeros(J)", "Integer.numberOfTrailingZeros(I)",
-                    "Integer.rotateLeft(I, I)", "Integer.rotateRight(I, 5)", "Long.compare(J, J)", "Double.compare(D, D)",
+                    "Integer.rotateLeft(I, I)", "Integer.rotateRight(I, 5)", "Long.compare(J, J)",
+                    "Double.compare(D, D)",
                     "Integer.compareUnsigned(I, I)", "Float.floatToIntBits(F)", "Math.round(F)", "Math.floorMod(I, 7)",
                     "Integer.valueOf(I).hashCode()", "new Pair(I, J).first()", "Math.addExact(I >> 1, i0)",
                     "java.util.Objects.checkIndex(I & 7, n)", "new StringBuilder().append(I).toString().hashCode()",
                     '((int) "a\\u20acbc".charAt(I & 3))', "Integer.signum(I)", "Long.hashCode(J)"],
-            "long": ["Long.reverseBytes(J)", "Long.rotateLeft(J, I)", "Long.rotateRight(J, 13)", "Math.multiplyHigh(J, J)",
-                     "Double.doubleToLongBits(D)", "Math.round(D)", "Integer.toUnsignedLong(I)", "new Pair(I, J).second()",
+            "long": ["Long.reverseBytes(J)", "Long.rotateLeft(J, I)", "Long.rotateRight(J, 13)",
+                     "Math.multiplyHigh(J, J)",
+                     "Double.doubleToLongBits(D)", "Math.round(D)", "Integer.toUnsignedLong(I)",
+                     "new Pair(I, J).second()",
                      "Long.valueOf(J).longValue()", "Math.floorDiv(J, 1000L)"],
             "float": ["Float.intBitsToFloat(I)", "((float) Math.sqrt(F))", "Math.signum(F)", "Math.fma(F, 2f, 1f)"],
             "double": ["Math.sqrt(D)", "Math.floor(D)", "Math.ceil(D)", "Math.rint(D)", "Double.longBitsToDouble(J)",
@@ -187,7 +197,8 @@ class Expressions:
         helpers = [helper for helper in self.helpers if helper.repeats * scope.repeats <= 600]
         if helpers and self.chance(0.6):
             name = self.pick(helpers).name
-            return f"(({kind}) {name}(n, phase, {arguments('int')}, i1, {arguments('long', 'float', 'double')}, {cell}))"
+            numbers = f"{arguments('int')}, i1, {arguments('long', 'float', 'double')}"
+            return f"(({kind}) {name}(n, phase, {numbers}, {cell}))"
         text = self.pick([
             "shape.apply({})", "((Operation) thing).twice({})", "shape.weigh({})", "peer.step({})", "peer.step({})",
             cell + ".add({})", f"opaque({cell})", "((Square) thing).size", "gv",

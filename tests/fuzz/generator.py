@@ -54,7 +54,8 @@ class Generator(Expressions):
     def allocate(self, scope: Scope, depth: int) -> str:
         if self.chance(0.25):
             name = self.fresh("t")
-            text = self.pick(["new int[4]", f"{{{self.any_value('int', scope)}, 2, i0, i1}}", "new int[4 + (i1 >> 31) * 5]",
+            text = self.pick(["new int[4]", f"{{{self.any_value('int', scope)}, 2, i0, i1}}",
+                              "new int[4 + (i1 >> 31) * 5]",
                               "(new int[2][4])[1]", "java.util.Arrays.copyOf(this.ia, 4)"])
             scope.small_arrays.append(name)
             return f"int[] {name} = {text};"
@@ -68,7 +69,8 @@ class Generator(Expressions):
             return self.allocate(scope, depth)
         one, other = self.pick(scope.cells), self.pick(scope.cells)
         return self.pick([
-            f"{one}.next = {other};", f"{one}.next = {other};", f"{one} = {other};", f"{one} = new Cell({other}.i + 1, l0);",
+            f"{one}.next = {other};", f"{one}.next = {other};", f"{one} = {other};",
+            f"{one} = new Cell({other}.i + 1, l0);",
             f"if ({one}.next != null) {other} = {one}.next;", f"{one}.next = new Cell(i0, {other}.l);",
             f"if {self.condition(scope, 1)} escaped = {one};", f"if ({self.rare_condition(scope)}) cell.next = {one};",
             f"{one} = {self.condition(scope, 1)} ? {other} : new Cell(i1, 5);", f"l0 += {one}.l + {one}.i + {one}.b;"])
@@ -78,7 +80,8 @@ class Generator(Expressions):
         source, target, operation, captured = self.array(element), self.array(element), self.fresh("o"), self.fresh("k")
         self.has_subclass |= self.chance(0.4)
         return self.pick([
-            f"System.arraycopy({source}, {self.index(scope, 1)} & 7, {target}, i1 & 7, {self.pick(['n', '3', 'i0 & 15'])});",
+            f"System.arraycopy({source}, {self.index(scope, 1)} & 7, {target}, i1 & 7, "
+            f"{self.pick(['n', '3', 'i0 & 15'])});",
             f"java.util.Arrays.fill({target}, i0 & 3, n, ({element}) {self.value('int', scope, 1)});",
             f"i0 += java.util.Arrays.{self.pick(['mismatch', 'compare'])}({source}, 0, n, {target}, 0, n);",
             f"things[{self.value('int', scope, 1)} & 3] = {self.pick(['thing', 'shape', 'new Circle()', 'null'])};",
@@ -91,7 +94,8 @@ class Generator(Expressions):
         if jumps and self.chance(0.7):
             return f"if {self.condition(scope, 1)} {self.pick(jumps)};"
         condition = self.rare_condition(scope) + (f" && {self.condition(scope, 0)}" if self.chance(0.7) else "")
-        return f"if ({condition}) " + self.pick([f"return {self.any_value(self.result, scope)};", "throw new Failure(i0);",
+        return f"if ({condition}) " + self.pick([f"return {self.any_value(self.result, scope)};",
+                                                 "throw new Failure(i0);",
                                                  "throw new ArithmeticException();"])
 
     def branch(self, scope: Scope, depth: int) -> str:
@@ -100,7 +104,8 @@ class Generator(Expressions):
 
     def switch(self, scope: Scope, depth: int) -> str:
         spread = self.pick([1, 1, 1, 37, -1000])
-        cases = [f"case {key * spread}" for key in self.random.sample(range(8), self.random.randint(1, 5))] + ["default"]
+        cases = [f"case {key * spread}"
+                 for key in self.random.sample(range(8), self.random.randint(1, 5))] + ["default"]
         self.random.shuffle(cases)
         key = self.pick(["phase", f"({self.value('int', scope, 1)} & 7)", f"({self.value('int', scope, 1)} % 8)"])
         arms = "".join(f"{case}: {self.block(scope, 0)}{' break;' if self.chance(0.7) else ''}\n" for case in cases)
@@ -111,11 +116,13 @@ class Generator(Expressions):
         text = f"try {{ {self.block(scope, depth)} {thrower} }}"
         catches = self.chance(0.8)
         if catches:
-            text += f" catch ({'Failure' if thrower else self.pick(EXCEPTIONS)} {self.fresh('e')}) {self.block(scope, 0)}"
+            caught = "Failure" if thrower else self.pick(EXCEPTIONS)
+            text += f" catch ({caught} {self.fresh('e')}) {self.block(scope, 0)}"
         return text + (f" finally {self.block(scope, 0)}" if not catches or self.chance(0.25) else "")
 
     def synchronize(self, scope: Scope, depth: int) -> str:
-        return f"synchronized ({self.pick(scope.cells * 2 + ['this', 'cell', 'new Object()'])}) {self.block(scope, depth)}"
+        lock = self.pick(scope.cells * 2 + ["this", "cell", "new Object()"])
+        return f"synchronized ({lock}) {self.block(scope, depth)}"
 
     def counting(self, i: str) -> str:
         """The inside of a `for` whose index is at most n, and not negative, while n is not."""
@@ -137,12 +144,15 @@ class Generator(Expressions):
             first, last = self.fresh("k"), self.fresh("k")
             inner.variables.append(("int", i))
             return (f"int {last} = {top};\n{label}: for (int {first} = {last} - 7; {first} < {last}; {first}++) {{\n"
-                    f"int {i} = {first}; i0 += {self.array('int')}[{first} - {last} + 9];\n{self.block(inner, depth)} }}")
+                    f"int {i} = {first}; i0 += {self.array('int')}[{first} - {last} + 9];\n"
+                    f"{self.block(inner, depth)} }}")
         inner.indices.append(i)
         if way > 0.75:
-            return (f"int {i} = 0;\n{label}: do {self.block(inner, depth)} while (++{i} < 8 && {self.condition(inner, 1)});")
+            return (f"int {i} = 0;\n{label}: do {self.block(inner, depth)} "
+                    f"while (++{i} < 8 && {self.condition(inner, 1)});")
         if way > 0.65:
-            return f"int {i} = 0;\n{label}: while ({self.condition(scope, 1)} | {i} < 2 && {i}++ < 8) {self.block(inner, depth)}"
+            condition = self.condition(scope, 1)
+            return f"int {i} = 0;\n{label}: while ({condition} | {i} < 2 && {i}++ < 8) {self.block(inner, depth)}"
         header = self.pick([f"int {i} = 0; {i} < (i0 & 7); {i}++", f"int {i} = 1; {i} < n; {i} *= 2",
                             f"int {i} = 7; {i} != 0; {i}--"]) if is_short else self.counting(i)
         return f"{label}: for ({header}) {self.block(inner, depth)}"
@@ -167,7 +177,8 @@ class Generator(Expressions):
                 return f"(({kind}) {self.pick([element(element_type())] * 7 + [invariant, self.constant(kind), i])})"
             if self.chance(0.12):
                 return f"({test(levels - 1)} ? {lane(kind, levels - 1)} : {lane(kind, levels - 1)})"
-            return self.arithmetic(kind, lambda its_kind: lane(its_kind if mixes or its_kind == "int" else kind, levels - 1)
+            return self.arithmetic(kind,
+                                   lambda its_kind: lane(its_kind if mixes or its_kind == "int" else kind, levels - 1)
                                    if mixes or its_kind == kind else f"(({its_kind}) {lane(kind, levels - 1)})")
 
         def test(levels: int) -> str:
@@ -193,7 +204,8 @@ class Generator(Expressions):
                 f"{total} = Math.{self.pick(['min', 'max'])}({total}, {value});", f"{total} = 31 * {total} + {value};",
                 f"{total} {self.pick(['^', '|', '&', '*', '-']) if is_whole(kind) else '*'}= {value};", f"{total}++;",
                 f"{total} = {value};"]) + "\n"
-        header = f"int {i} = 0; {i} < {self.array(main)}.length; {i}++" if offsets == [""] and self.chance(0.4) else self.counting(i)
+        is_whole_array = offsets == [""] and self.chance(0.4)
+        header = f"int {i} = 0; {i} < {self.array(main)}.length; {i}++" if is_whole_array else self.counting(i)
         return f"{before}for ({header}) {{\n{body}}}{after}"
 
     def statement(self, scope: Scope, depth: int) -> str:
@@ -209,9 +221,12 @@ class Generator(Expressions):
         text = "".join(self.statement(scope, depth) + "\n" for _ in range(statements))
         # Some values are left out, so that they die early.
         parts = [name if is_whole(kind) else f"Double.doubleToLongBits({name})" for kind, name in scope.variables]
-        parts += [f"{cell}.i + {cell}.l" for cell in scope.cells] + [f"{name}[0] + {name}[3]" for name in scope.small_arrays]
-        total = " + ".join(["0L"] + [f"{2 * rank + 1} * ({part})" for rank, part in enumerate(parts) if self.chance(0.85)])
-        copies = "".join(f"{kind}[] {name} = this.{name};\n" for name, kind in self.arrays_used.items() if self.chance(0.7))
+        parts += [f"{cell}.i + {cell}.l" for cell in scope.cells] + [f"{name}[0] + {name}[3]"
+                                                                     for name in scope.small_arrays]
+        total = " + ".join(["0L"] + [f"{2 * rank + 1} * ({part})" for rank, part in enumerate(parts)
+                                     if self.chance(0.85)])
+        copies = "".join(f"{kind}[] {name} = this.{name};\n" for name, kind in self.arrays_used.items()
+                         if self.chance(0.7))
         return f"{{\n{copies}{text}return ({result}) ({total});\n}}\n"
 
     def program(self) -> str:

@@ -32,12 +32,14 @@ template <class Char>
 Result<int32_t> index_of_char(Mutator& m, Ref value, int32_t character, int32_t start, int32_t end) {
   const std::span<Char> text = TRY(checked_range<Char>(m, value, start, int64_t{end} - start));
   const auto wanted = static_cast<Char>(character);
+  if (wanted != character) return -1;
   return kernels::index_of<Char, Char>(text, {&wanted, 1}, start);
 }
 
 template <class Char, class NeedleChar>
 Result<int32_t> index_of_from(Mutator& m, Ref value, int32_t end, Ref needle, int32_t needle_length, int32_t start) {
   const std::span<Char> text = TRY(checked_range<Char>(m, value, start, int64_t{end} - start));
+  if (needle_length < 0) return raise(m, Known::kStringIndexOutOfBoundsException, "count {}", needle_length);
   const std::span<NeedleChar> wanted = TRY(checked_range<NeedleChar>(m, needle, 0, needle_length));
   return kernels::index_of<Char, NeedleChar>(text, wanted, start);
 }
@@ -47,7 +49,15 @@ int32_t index_of(Mutator& /*m*/, Ref value, Ref needle) {
   return kernels::index_of(characters<Char>(value), characters<NeedleChar>(needle), 0);
 }
 
+// The library checks a range of UTF-16 bytes even if it is empty.
+Result<void> check_if_empty(Mutator& m, Ref array, int32_t start, int32_t count) {
+  const int32_t length = array.length() / 2;
+  if (array.cls().element_shift != 0 || count > 0 || (count == 0 && start >= 0 && start <= length)) return {};
+  return raise(m, Known::kStringIndexOutOfBoundsException, "offset {}, count {}, length {}", start, count, length);
+}
+
 Result<void> inflate(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start, int32_t count) {
+  TRY(check_if_empty(m, target, target_start, count));
   const std::span<Latin1> from = TRY(checked_range<Latin1>(m, source, source_start, count));
   kernels::inflate(TRY(checked_range<Utf16>(m, target, target_start, count)).data(), from);
   return {};
@@ -63,6 +73,7 @@ Result<int32_t> encode(Mutator& m, Ref source, int32_t source_start, Ref target,
 
 Result<int32_t> compress(Mutator& m, Ref source, int32_t source_start, Ref target, int32_t target_start,
                          int32_t count) {
+  TRY(check_if_empty(m, source, source_start, count));
   return TRY(encode<0xff>(m, source, source_start, target, target_start, count)) == count ? count : 0;
 }
 

@@ -5,6 +5,7 @@
 
 #include "api/whitebox/white_box.h"
 #include "base/compiler_control.h"
+#include "base/options.h"
 #include "heap/access.h"
 #include "runtime/boxing.h"
 #include "runtime/exceptions.h"
@@ -18,7 +19,10 @@ namespace hearth {
 namespace {
 
 constexpr int32_t kCallEntry = -1;
-constexpr int32_t kWholeCodeCache = 3;
+// The heaps of the code cache.
+constexpr Slot kUnprofiledSegment = 0;
+constexpr Slot kProfiledSegment = 1;
+constexpr Slot kWholeCodeCache = 3;
 
 int32_t level(Mutator& /*m*/, Ref /*self*/, Ref method, bool for_loops) {
   return hotspot_level_of(installed_body(method_of_reflected(method), for_loops));
@@ -90,7 +94,9 @@ Result<Ref> describe_body(Mutator& m, Handle /*self*/, Handle method, bool for_l
   if (body == nullptr) return Ref();
   // The body may be freed at the first allocation.
   const std::vector<uint8_t> code(body->code(), body->code() + body->size());
-  const Slot blob[] = {0, body->size(), kWholeCodeCache, address_of(body->code())};
+  const Slot segment = body->is_profiling() ? kProfiledSegment : kUnprofiledSegment;
+  const Slot blob[] = {0, body->size(), options().segmented_code_cache ? segment : kWholeCodeCache,
+                       address_of(body->code())};
   const Slot numbers[] = {0, to_slot(hotspot_level_of(body)), 0, body->number, address_of(body->code())};
   const auto boxed = [&](std::span<const Slot> from, size_t index) {
     return box(m, index + 1 == from.size() ? BasicType::kLong : BasicType::kInt, from[index]);

@@ -1,6 +1,7 @@
 #include "optimizer/builder/builder.h"
 
 #include "model/class.h"
+#include "optimizer/builder/ignored_exceptions.h"
 
 namespace hearth::opt {
 namespace {
@@ -161,7 +162,20 @@ Node* Builder::with_trap(Node* node, Trap trap, Node* state) {
 
 Node* Builder::guard(const Test& test, Trap trap) {
   Test decided = test;
-  const bool holds = reducer_.decide(decided) == true;
+  bool holds = reducer_.decide(decided) == true;
+  if (const std::optional<uint32_t> handler_bci = holds ? std::nullopt : handler_that_ignores(*scope_, test, trap)) {
+    Node* before = checkpoint_;
+    const auto [passed, failed] = split(decided, 0.5F);
+    resume({failed, before, {}, {}});
+    const uint32_t first = scope_->method.max_locals;
+    const uint32_t top = std::exchange(scope_->top, first + 1);
+    Node* overwritten = std::exchange(scope_->values[first], graph_.null());
+    jump(*handler_bci);
+    scope_->values[first] = overwritten;
+    scope_->top = top;
+    resume({passed, before, {}, {}});
+    holds = reducer_.decide(decided) == true;
+  }
   Node* node = with_trap(graph_.make(Op::kGuard, test.left->type, test), trap, holds ? nullptr : checkpoint());
   if (!holds && has_trapped(trap)) node->flags |= Node::kStaysInPlace;
   return add(node);

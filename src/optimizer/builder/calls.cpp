@@ -45,6 +45,13 @@ bool is_telling_argument(Node* argument) {
   return op == Op::kNewInstance || op == Op::kObjectConstant || op == Op::kMirrorConstant;
 }
 
+// Nothing has verified that a method handle's target fits the call.
+bool takes(const Method& method, std::span<Node* const> arguments) {
+  const std::span<const Argument> wanted(method.arguments.get(), method.argument_count);
+  return std::ranges::equal(
+      wanted, arguments, {}, [](const Argument& argument) { return type_of(argument.type); }, &Node::type);
+}
+
 // The bytecode of a method that the VM replaces with its own function is the slow way.
 bool has_vm_native(const Method& method) {
   const MethodState* state = method.lazy_state.acquire();
@@ -105,7 +112,9 @@ void Builder::see_through_handles(CallSite& call) {
   const bool is_basic = primitive.has(Method::kInvokeBasic);
   if (!is_basic && !primitive.has(Method::kLinkToDirect) && !primitive.has(Method::kLinkToDispatch)) return;
   Method* target = is_basic ? vm_.target_of_handle(call.arguments[0]) : vm_.target_of_member(call.arguments.back());
-  if (target == nullptr) return;
+  if (target == nullptr || !takes(*target, std::span(call.arguments).first(call.arguments.size() - (is_basic ? 0 : 1))))
+    return;
+  if (primitive.result != BasicType::kVoid && type_of(primitive.result) != type_of(target->result)) return;
   if (!is_basic) call.arguments.pop_back();
   call.method = target;
   call.dispatches = primitive.has(Method::kLinkToDispatch);
@@ -239,6 +248,8 @@ void Builder::inline_call(const CallSite& call, Method& target, std::vector<Edge
   const MethodShape& shape = shape_of(target);
   if (shape.reached_size() > kTrivialSize) inlined_size_ += is_forced ? shape.reached_size() / 8 : shape.reached_size();
   vm_.note_inlined(target);
+  // The callee has no state before it holds its monitor.
+  if (target.is_synchronized()) prepare_for_escape();
   Scope* caller = scope_;
   Scope scope = open_scope(target, shape, caller->depth + (is_forced ? 0 : 1));
   for (size_t index = 0; index < call.arguments.size(); ++index) {
@@ -251,10 +262,10 @@ void Builder::inline_call(const CallSite& call, Method& target, std::vector<Edge
   prepare_for_escape();
   build_regions();
   if (target.is_synchronized() && result_.failure.empty()) {
-    // Each return has a checkpoint if one is needed, so each unlocks for itself.
+    // Each return has a checkpoint if one is needed, so each unlocks for itself. The scope no longer has its frame.
     for (Edge& edge : scope.returns) {
       resume(edge);
-      add(Op::kUnlock, Type::kVoid, {edge.locks[0]});
+      reducer_.add(graph_.make(Op::kUnlock, Type::kVoid, {edge.locks[0]}));
       edge.checkpoint = nullptr;
     }
   }

@@ -63,11 +63,12 @@ void MethodShape::find_blocks() {
   }
 }
 
-// Only calls and athrow reach a handler in compiled code; a failing check deoptimizes first.
+// Calls and athrow reach a handler in compiled code. A failing check deoptimizes first, but see ignored_exceptions.h.
 template <class Visit>
 void MethodShape::for_each_successor(const BasicBlock& block, bool all_handlers, Visit visit) const {
   for (const Handler& handler : handlers_) {
-    if (handler.covers(block.start) && (all_handlers || (handler.has_run && block.throws_explicitly)))
+    if (handler.covers(block.start) &&
+        (all_handlers || (handler.has_run && (block.throws_explicitly || handler.catch_type_index != 0))))
       visit(handler.handler_bci);
   }
   const Instruction last(method_.code, block.last);

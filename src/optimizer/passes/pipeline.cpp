@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "optimizer/il/printer.h"
 #include "optimizer/il/verifier.h"
+#include "optimizer/passes/idle_loops.h"
 #include "optimizer/passes/passes.h"
 
 namespace hearth::opt {
@@ -22,17 +23,12 @@ struct Pass {
 };
 
 constexpr Pass kPipeline[] = {
-    {"gvn", number_values, OptLevel::kHot, true},
-    {"escape", replace_objects, OptLevel::kHot, false},
-    {"gvn", number_values, OptLevel::kHot, false},
-    {"dce", remove_dead_code, OptLevel::kHot, false},
-    {"licm", hoist_invariants, OptLevel::kWarm, true},
-    {"gvn", number_values, OptLevel::kHot, true},
-    {"ranges", remove_range_checks, OptLevel::kWarm, true},
-    {"selects", convert_branches, OptLevel::kWarm, false},
-    {"gvn", number_values, OptLevel::kHot, true},
-    {"vectors", vectorize, OptLevel::kWarm, true},
-    {"lower", lower, OptLevel::kWarm, false},
+    {"gvn", number_values, OptLevel::kHot, true},          {"escape", replace_objects, OptLevel::kHot, false},
+    {"gvn", number_values, OptLevel::kHot, false},         {"dce", remove_dead_code, OptLevel::kHot, false},
+    {"licm", hoist_invariants, OptLevel::kWarm, true},     {"gvn", number_values, OptLevel::kHot, true},
+    {"idle", skip_idle_loops, OptLevel::kWarm, true},      {"ranges", remove_range_checks, OptLevel::kWarm, true},
+    {"selects", convert_branches, OptLevel::kWarm, false}, {"gvn", number_values, OptLevel::kHot, true},
+    {"vectors", vectorize, OptLevel::kWarm, true},         {"lower", lower, OptLevel::kWarm, false},
 };
 
 constexpr bool runs_before(std::string_view earlier, std::string_view later) {

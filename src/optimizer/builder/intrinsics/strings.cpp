@@ -100,7 +100,9 @@ Built compare(const Call& call) {
 }
 
 template <class Char>
-int32_t position_of(const Char* text, uint32_t count, Char wanted, int32_t start) {
+int32_t position_of(const Char* text, uint32_t count, int32_t character, int32_t start) {
+  const auto wanted = static_cast<Char>(character);
+  if (wanted != character) return -1;
   return kernels::index_of<Char, Char>({text, count}, {&wanted, 1}, start);
 }
 

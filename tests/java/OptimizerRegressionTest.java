@@ -1,0 +1,73 @@
+// modes: mixed hot starved deoptimize
+// mixed flags: -Xbatch -XX:+UnlockDiagnosticVMOptions -XX:+VerifyOptimizer -Xjit:profileCount=100,firstOptLevel=hot
+// flags: -XX:CompileCommand=dontinline,OptimizerRegressionTest::fail*
+/** Shapes of code that the optimizer has got wrong. */
+public class OptimizerRegressionTest {
+    static Object kept;
+
+    static void failAtTimes(int x) {
+        if (x % 3 == 0) throw new IllegalStateException();
+    }
+
+    static void handlerWithNoCode(int count) {
+        for (int i = 0; i < count; i++) {
+            try {
+                failAtTimes(i);
+            } catch (Throwable ignored) {
+                continue;
+            }
+        }
+    }
+
+    synchronized int[] returnsBeforeAndAfterAllocating(int x) {
+        if (x % 2 == 0) return null;
+        kept = this;
+        return new int[] {x};
+    }
+
+    int callsIt(int x) {
+        int[] result = returnsBeforeAndAfterAllocating(x);
+        return result == null ? -1 : result[0];
+    }
+
+    // The second handler sees its exception; the first is reached without one being made.
+    static String failsOften(int[] array, int index, Object divisor) {
+        int result = 1;
+        try {
+            result += array[index];
+            result += 100 / (Integer) divisor;
+        } catch (ArrayIndexOutOfBoundsException | NullPointerException | ClassCastException ignored) {
+            result = -result;
+        } catch (ArithmeticException e) {
+            return e.getMessage() + " in " + e.getStackTrace()[0].getMethodName();
+        }
+        return Integer.toString(result);
+    }
+
+    static int onlyCounts(int from, int to) {
+        int up = 7;
+        int down = 0;
+        for (int i = from; i < to; i++) up += 3;
+        for (int i = from; i > to; i--) down--;
+        return 31 * up + down;
+    }
+
+    public static void main(String[] args) {
+        OptimizerRegressionTest test = new OptimizerRegressionTest();
+        for (int i = 0; i < 3000; i++) {
+            handlerWithNoCode(4);
+            Expect.equal(i % 2 == 0 ? -1 : i, test.callsIt(i));
+            Expect.equal("-1", failsOften(null, 0, 1));
+            Expect.equal("-1", failsOften(new int[1], 1, 1));
+            Expect.equal("-6", failsOften(new int[] {5}, 0, "text"));
+            Expect.equal("56", failsOften(new int[] {5}, 0, 2));
+            Expect.equal("/ by zero in failsOften", failsOften(new int[] {5}, 0, 0));
+            Expect.equal(31 * (7 + 3 * 30), onlyCounts(Integer.MAX_VALUE - 30, Integer.MAX_VALUE));
+            Expect.equal(31 * 7 - 30, onlyCounts(Integer.MIN_VALUE + 30, Integer.MIN_VALUE));
+            // Only the low bits of these are characters of the strings.
+            Expect.equal(-1, "abc".indexOf(Integer.MIN_VALUE + 'b'));
+            Expect.equal(-1, "abc".indexOf(0x100 + 'b'));
+            Expect.equal(-1, "\u20acbc".indexOf(Integer.MIN_VALUE + 'b'));
+        }
+    }
+}
