@@ -53,8 +53,9 @@ public class CompilerControlTest {
         expectIn(takeFile("trace."), "first(I)I: excluded");
         expectIn(run(0, "-XX:CompileCommand=exlude,a::b"), "there is no command 'exlude'");
 
-        List<String> lines = run(0, HOT).lines()
-                .filter(line -> line.contains("(hot) " + JOB) && !line.contains(".main")).toList();
+        String notMain = "-XX:CompileCommand=exclude,*::main";
+        List<String> lines = run(0, HOT, notMain, "-XX:CompileCommand=dontinline,*::first")
+                .lines().filter(line -> line.contains("(hot) " + JOB)).toList();
         Expect.equal(2, lines.size());
         Files.writeString(Path.of("limits"), "\uFEFF" + String.join("\r\n", lines));
         Expect.equal(2, compiled(run(0, HOT + ",limitfile=limits")).size());
