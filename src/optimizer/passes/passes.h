@@ -17,6 +17,8 @@ void hoist_invariants(Graph& graph);
 void remove_range_checks(Graph& graph);
 // Puts vector code before the innermost loops that allow it. Only `lower` may follow: checkpoints are out of place.
 void vectorize(Graph& graph);
+// Puts a copy that does several iterations for each test and poll before a small counted loop.
+void unroll_loops(Graph& graph);
 void remove_dead_code(Graph& graph);
 // Drops checkpoints and refinements, and merges nodes into single instructions. Nothing moves after it.
 void lower(Graph& graph);

@@ -22,20 +22,31 @@ struct Pass {
   bool needs_loops;
 };
 
+// clang-format off
 constexpr Pass kPipeline[] = {
-    {"gvn", number_values, OptLevel::kHot, true},          {"escape", replace_objects, OptLevel::kHot, false},
-    {"gvn", number_values, OptLevel::kHot, false},         {"dce", remove_dead_code, OptLevel::kHot, false},
-    {"licm", hoist_invariants, OptLevel::kWarm, true},     {"gvn", number_values, OptLevel::kHot, true},
-    {"idle", skip_idle_loops, OptLevel::kWarm, true},      {"ranges", remove_range_checks, OptLevel::kWarm, true},
-    {"selects", convert_branches, OptLevel::kWarm, false}, {"gvn", number_values, OptLevel::kHot, true},
-    {"vectors", vectorize, OptLevel::kWarm, true},         {"lower", lower, OptLevel::kWarm, false},
+    {"gvn", number_values, OptLevel::kHot, true},
+    {"escape", replace_objects, OptLevel::kHot, false},
+    {"gvn", number_values, OptLevel::kHot, false},
+    {"dce", remove_dead_code, OptLevel::kHot, false},
+    {"licm", hoist_invariants, OptLevel::kWarm, true},
+    {"gvn", number_values, OptLevel::kHot, true},
+    {"idle", skip_idle_loops, OptLevel::kWarm, true},
+    {"ranges", remove_range_checks, OptLevel::kWarm, true},
+    {"selects", convert_branches, OptLevel::kWarm, false},
+    {"gvn", number_values, OptLevel::kHot, true},
+    {"vectors", vectorize, OptLevel::kWarm, true},
+    {"unroll", unroll_loops, OptLevel::kHot, true},
+    {"lower", lower, OptLevel::kWarm, false},
 };
+// clang-format on
 
 constexpr bool runs_before(std::string_view earlier, std::string_view later) {
   return std::ranges::find(kPipeline, earlier, &Pass::name) < std::ranges::find(kPipeline, later, &Pass::name);
 }
 // A length must be invariant before its check can go.
 static_assert(runs_before("licm", "ranges"));
+// A copy of a loop has no dependences on its checks, so nothing may move after it is made.
+static_assert(runs_before("licm", "unroll") && runs_before("vectors", "unroll"));
 // Escape analysis relies on the checkpoints that the builder placed, and on nothing having moved past them.
 static_assert(runs_before("escape", "licm") && runs_before("escape", "selects"));
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "optimizer/passes/loop_copies.h"
 #include "optimizer/passes/loops.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/passes/vectorize_plan.h"
@@ -48,18 +49,6 @@ bool is_candidate(const Graph& graph, const Loop& loop) {
   return state_at_header(loop) != nullptr;
 }
 
-// Copies a state, putting in the values that `copies` has at first.
-Node* substitute(Graph& graph, Node* node, std::map<const Node*, Node*>& copies) {
-  if (node == nullptr) return nullptr;
-  node = base_of(node);
-  if (const auto known = copies.find(node); known != copies.end()) return known->second;
-  if (!node->has(kFloating) || node->op < Op::kFrameState) return node;
-  Node* copy = copies[node] = graph.clone(*node);
-  for (Node*& input : copy->inputs()) input = substitute(graph, input, copies);
-  copy->state = substitute(graph, node->state, copies);
-  return copy;
-}
-
 Node* make_poll(Graph& graph, const Loop& loop, const VectorPlan& plan) {
   std::map<const Node*, Node*> copies;
   for (size_t index = 0; index < plan.results.size(); ++index) copies[loop.header->phis[index]] = plan.results[index];
@@ -68,12 +57,6 @@ Node* make_poll(Graph& graph, const Loop& loop, const VectorPlan& plan) {
   poll->method = poll->state->method;
   poll->bci = poll->state->bci;
   return poll;
-}
-
-void branch(Graph& graph, Block* from, const Test& test, Block* taken, Block* other) {
-  Graph::append(from, graph.make(Op::kBranch, Type::kVoid, test));
-  Graph::link(from, taken);
-  Graph::link(from, other);
 }
 
 void carry_out(Graph& graph, const Loop& loop, const VectorPlan& plan) {
@@ -88,10 +71,11 @@ void carry_out(Graph& graph, const Loop& loop, const VectorPlan& plan) {
   for (Node* node : plan.before_loop) preheader->insert_before_terminator(node);
   preheader->successors.clear();
   Graph::link(preheader, plan.measure);
-  branch(graph, plan.measure, {Condition::kGreaterOrEqual, plan.count, graph.long_constant(plan.program->least_lanes)},
-         plan.launch, too_short);
-  branch(graph, plan.launch, {Condition::kGreater, plan.done, graph.int_constant(kVectorStripLength / 2)}, again,
-         finished);
+  end_with_branch(graph, plan.measure,
+                  {Condition::kGreaterOrEqual, plan.count, graph.long_constant(plan.program->least_lanes)}, plan.launch,
+                  too_short);
+  end_with_branch(graph, plan.launch, {Condition::kGreater, plan.done, graph.int_constant(kVectorStripLength / 2)},
+                  again, finished);
   Graph::append(again, make_poll(graph, loop, plan));
   graph.end_with_goto(again, plan.measure);
   graph.end_with_goto(finished, rest);
