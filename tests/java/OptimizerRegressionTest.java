@@ -64,6 +64,7 @@ public class OptimizerRegressionTest {
             Expect.equal("/ by zero in failsOften", failsOften(new int[] {5}, 0, 0));
             Expect.equal(31 * (7 + 3 * 30), onlyCounts(Integer.MAX_VALUE - 30, Integer.MAX_VALUE));
             Expect.equal(31 * 7 - 30, onlyCounts(Integer.MIN_VALUE + 30, Integer.MIN_VALUE));
+            Expect.equal(Math.sqrt(1.0 / (i + 1)), Math.pow(1.0 / (i + 1), 0.5));
             // Only the low bits of these are characters of the strings.
             Expect.equal(-1, "abc".indexOf(Integer.MIN_VALUE + 'b'));
             Expect.equal(-1, "abc".indexOf(0x100 + 'b'));

@@ -4,6 +4,7 @@
 #include "runtime/allocation.h"
 #include "runtime/kernels/big_integer.h"
 #include "runtime/kernels/math.h"
+#include "runtime/kernels/power.h"
 
 namespace hearth {
 namespace {
@@ -49,7 +50,7 @@ double elementary(Mutator& /*m*/, double x) {
   return kFunction(x);
 }
 
-double power(Mutator& /*m*/, double base, double exponent) { return kernels::power(base, exponent); }
+double power(Mutator& /*m*/, double base, double exponent) { return kernels::power_or_root(base, exponent); }
 
 constexpr std::string_view kMath = "java/lang/Math";
 constexpr std::string_view kBigInteger = "java/math/BigInteger";
