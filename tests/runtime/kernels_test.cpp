@@ -76,7 +76,7 @@ TEST_F(Kernels, SearchLikeTheStandardLibrary) {
 }
 
 TEST_F(Kernels, GiveTheCrc32cCheckValue) {
-  if (!has_crc32c()) GTEST_SKIP();
+  if (!has_checksums()) GTEST_SKIP();
   const std::vector<uint8_t> digits = {'1', '2', '3', '4', '5', '6', '7', '8', '9'};
   EXPECT_EQ(~crc32c(~0U, digits), 0xe3069283);
 }
