@@ -1,7 +1,5 @@
 #include "heap/work_pool.h"
 
-#include <sched.h>
-
 namespace hearth {
 
 void TaskStack::grow() {
@@ -31,7 +29,7 @@ void WorkPool::share(TaskStack& stack) {
 
 bool WorkPool::refill(TaskStack& stack) {
   --busy_;
-  while (busy_ != 0) {
+  for (int round = 0; busy_ != 0; ++round) {
     if (batch_count_ != 0) {
       auto batches = batches_.lock();
       if (batches->empty()) continue;
@@ -41,7 +39,7 @@ bool WorkPool::refill(TaskStack& stack) {
       return true;  // The batch's share of `busy_` is now this worker's.
     }
     if (!wanted_) wanted_ = true;
-    sched_yield();
+    back_off(round);
   }
   return false;
 }

@@ -23,7 +23,6 @@ constinit Condition work_posted;
 constinit Condition work_finished;
 
 void help() {
-  pthread_setname_np(pthread_self(), "GC Thread");
   for (;;) {
     const FunctionRef<void(int)>* work = nullptr;
     int number = 0;

@@ -1,30 +1,9 @@
 #include "thread/safepoint.h"
 
-#include <sched.h>
-#include <unistd.h>
-
+#include "base/backoff.h"
 #include "thread/thread_list.h"
 
 namespace hearth {
-namespace {
-
-constexpr int kSpins = 200;
-constexpr int kYields = 2000;
-constexpr int kSleepMicros = 50;
-
-void wait_until_safe(const Thread& thread) {
-  for (int round = 0; thread.state != Thread::kSafe; ++round) {
-    if (round < kSpins) {
-      __builtin_ia32_pause();
-    } else if (round < kSpins + kYields) {
-      sched_yield();
-    } else {
-      usleep(kSleepMicros);
-    }
-  }
-}
-
-}  // namespace
 
 StoppedWorld::StoppedWorld(Mutator& m) {
   for (;; m.wait_until_released()) {
@@ -39,7 +18,7 @@ StoppedWorld::StoppedWorld(Mutator& m) {
     break;
   }
   for (const Thread* thread : threads_) {
-    if (thread != &m) wait_until_safe(*thread);
+    for (int round = 0; thread != &m && thread->state != Thread::kSafe; ++round) back_off(round);
   }
 }
 

@@ -54,9 +54,12 @@ struct PathState {
 
 // What earlier walks have found out.
 struct Lessons {
+  // A loop header, an allocation, and the offset, type and location of one of its fields.
+  using VaryingField = std::tuple<const Block*, const Node*, int64_t, BasicType, uint8_t>;
+
   std::set<const Node*> never_virtual;
   std::set<std::pair<const Block*, const Node*>> real_in_loop;
-  std::set<std::tuple<const Block*, const Node*, int64_t, BasicType, uint8_t>> varying_fields;
+  std::set<VaryingField> varying_fields;
 
   size_t size() const { return never_virtual.size() + real_in_loop.size() + varying_fields.size(); }
 };
@@ -315,6 +318,12 @@ class Walk {
     if (node->op == Op::kNewInstance || node->op == Op::kNewArray) return start_tracking(node, state);
     if (node->input_count == 0) return false;
     Node* first = resolve(node->input(0));
+    // A path that only now turns out to be dead may take the object for one of another class.
+    if (node->op == Op::kRefine && is_tracked(first) && node->facts.cls != nullptr &&
+        !first->subject_class().is_subtype_of(*node->facts.cls)) {
+      stand_for(node, graph_.null());
+      return true;
+    }
     if ((node->op == Op::kRefine && is_tracked(first)) || (node->op == Op::kGuard && decide(*node, state) == true)) {
       stand_for(node, first);
       return true;
@@ -490,9 +499,9 @@ class Walk {
     }
   }
 
-  auto varying_fields_of(const Block* header, const Node* allocation) const {
-    return std::ranges::subrange(lessons_.varying_fields.lower_bound({header, allocation, 0, {}, 0}),
-                                 lessons_.varying_fields.lower_bound({header, allocation, INT64_MAX, {}, 0}));
+  std::vector<Lessons::VaryingField> varying_fields_of(const Block* header, const Node* allocation) const {
+    return {lessons_.varying_fields.lower_bound({header, allocation, 0, {}, 0}),
+            lessons_.varying_fields.lower_bound({header, allocation, INT64_MAX, {}, 0})};
   }
 
   void open_loop(Block* header, PathState& state) {
