@@ -1,5 +1,7 @@
 #include "heap/work_pool.h"
 
+#include "base/backoff.h"
+
 namespace hearth {
 
 void TaskStack::grow() {

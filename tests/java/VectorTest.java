@@ -582,7 +582,7 @@ public class VectorTest {
         }
 
         static long mismatch(Data d, int from, int to) {
-            for (int i = from; i < to; i++) if (d.s0[i] >> 15 > d.s1[i] + 31000) return i;
+            for (int i = from; i < to; i++) if ((d.s0[i] >> 15) + i > d.s1[i] + 32868) return i;
             return -1;
         }
 

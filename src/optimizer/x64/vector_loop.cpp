@@ -88,7 +88,7 @@ class LoopEmitter {
 
   void assign_registers() {
     std::vector<VectorValue> invariants;
-    for (VectorValue value = 0; value < std::ssize(code_); ++value) {
+    for (VectorValue value = 0; value < static_cast<VectorValue>(code_.size()); ++value) {
       if (code_[value].is_invariant() && code_[value].is_needed()) invariants.push_back(value);
     }
     std::ranges::stable_sort(invariants, std::greater(), [&](VectorValue value) { return code_[value].use_count; });

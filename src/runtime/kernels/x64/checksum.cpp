@@ -25,7 +25,7 @@ Word take(std::span<const uint8_t>& bytes) {
 }
 
 // x^exponent modulo the polynomial, moved up by one as the product of reflected numbers needs.
-consteval int64_t power_of_x(uint32_t polynomial, size_t exponent) {
+constexpr int64_t power_of_x(uint32_t polynomial, size_t exponent) {
   uint32_t remainder = 0x80000000;
   while (exponent-- > 0) remainder = remainder >> 1 ^ ((remainder & 1) != 0 ? polynomial : 0);
   return int64_t{remainder} << 1;
@@ -34,8 +34,9 @@ consteval int64_t power_of_x(uint32_t polynomial, size_t exponent) {
 // What is congruent to `block` and lies over the block that is kBlocks later.
 template <uint32_t kPolynomial, size_t kBlocks>
 CHECKSUM_CODE __m128i carry_forward(__m128i block) {
-  const __m128i factors =
-      _mm_set_epi64x(power_of_x(kPolynomial, 128 * kBlocks - 32), power_of_x(kPolynomial, 128 * kBlocks + 32));
+  constexpr int64_t kHigh = power_of_x(kPolynomial, 128 * kBlocks - 32);
+  constexpr int64_t kLow = power_of_x(kPolynomial, 128 * kBlocks + 32);
+  const __m128i factors = _mm_set_epi64x(kHigh, kLow);
   return _mm_clmulepi64_si128(block, factors, 0x00) ^ _mm_clmulepi64_si128(block, factors, 0x11);
 }
 
