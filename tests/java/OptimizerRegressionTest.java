@@ -44,6 +44,15 @@ public class OptimizerRegressionTest {
         return Integer.toString(result);
     }
 
+    static boolean stores(Object[] array) {
+        try {
+            array[0] = new int[0];
+            return true;
+        } catch (ArrayStoreException ignored) {
+            return false;
+        }
+    }
+
     static int onlyCounts(int from, int to) {
         int up = 7;
         int down = 0;
@@ -65,6 +74,7 @@ public class OptimizerRegressionTest {
             Expect.equal(31 * (7 + 3 * 30), onlyCounts(Integer.MAX_VALUE - 30, Integer.MAX_VALUE));
             Expect.equal(31 * 7 - 30, onlyCounts(Integer.MIN_VALUE + 30, Integer.MIN_VALUE));
             Expect.equal(Math.sqrt(1.0 / (i + 1)), Math.pow(1.0 / (i + 1), 0.5));
+            Expect.equal(i % 2 == 0, stores(i % 2 == 0 ? new Object[1] : new String[1]));
             // Only the low bits of these are characters of the strings.
             Expect.equal(-1, "abc".indexOf(Integer.MIN_VALUE + 'b'));
             Expect.equal(-1, "abc".indexOf(0x100 + 'b'));

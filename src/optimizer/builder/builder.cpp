@@ -162,7 +162,7 @@ Node* Builder::with_trap(Node* node, Trap trap, Node* state) {
 
 Node* Builder::guard(const Test& test, Trap trap) {
   Test decided = test;
-  bool holds = reducer_.decide(decided) == true;
+  const bool holds = reducer_.decide(decided) == true;
   if (const std::optional<uint32_t> handler_bci = holds ? std::nullopt : handler_that_ignores(*scope_, test, trap)) {
     Node* before = checkpoint_;
     const auto [passed, failed] = split(decided, 0.5F);
@@ -174,7 +174,6 @@ Node* Builder::guard(const Test& test, Trap trap) {
     scope_->values[first] = overwritten;
     scope_->top = top;
     resume({passed, before, {}, {}});
-    holds = reducer_.decide(decided) == true;
   }
   Node* node = with_trap(graph_.make(Op::kGuard, test.left->type, test), trap, holds ? nullptr : checkpoint());
   if (!holds && has_trapped(trap)) node->flags |= Node::kStaysInPlace;
