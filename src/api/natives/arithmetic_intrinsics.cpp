@@ -4,7 +4,6 @@
 #include "runtime/allocation.h"
 #include "runtime/kernels/big_integer.h"
 #include "runtime/kernels/math.h"
-#include "runtime/kernels/power.h"
 
 namespace hearth {
 namespace {
@@ -50,7 +49,7 @@ double elementary(Mutator& /*m*/, double x) {
   return kFunction(x);
 }
 
-double power(Mutator& /*m*/, double base, double exponent) { return kernels::power_or_root(base, exponent); }
+double power(Mutator& /*m*/, double base, double exponent) { return kernels::power(base, exponent); }
 
 constexpr std::string_view kMath = "java/lang/Math";
 constexpr std::string_view kBigInteger = "java/math/BigInteger";

@@ -1,10 +1,9 @@
 // A counted loop that only steps its variables can start where it would have ended. It stays, and runs no iteration.
 
-#include "optimizer/passes/idle_loops.h"
-
 #include <algorithm>
 
 #include "optimizer/passes/loops.h"
+#include "optimizer/passes/passes.h"
 
 namespace hearth::opt {
 namespace {

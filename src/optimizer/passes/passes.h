@@ -13,6 +13,8 @@ void replace_objects(Graph& graph);
 // Turns small, unpredictable diamonds into selects.
 void convert_branches(Graph& graph);
 void hoist_invariants(Graph& graph);
+// Computes the outcome of a loop that only counts.
+void skip_idle_loops(Graph& graph);
 // Replaces the range checks of a counted loop by one check before it.
 void remove_range_checks(Graph& graph);
 // Puts vector code before the innermost loops that allow it. Only `lower` may follow: checkpoints are out of place.

@@ -6,7 +6,6 @@
 #include "base/os.h"
 #include "optimizer/il/printer.h"
 #include "optimizer/il/verifier.h"
-#include "optimizer/passes/idle_loops.h"
 #include "optimizer/passes/passes.h"
 
 namespace hearth::opt {

@@ -14,6 +14,8 @@ inline double exponential(double x) { return std::exp(x); }
 
 inline double power(double base, double exponent) {
   if (exponent == 2) return base * base;  // As optimized code has it.
+  // Programs count on this being the square root to the bit, which the C library's is not.
+  if (exponent == 0.5 && base > 0) return std::sqrt(base);
   // C has 1 for these.
   return std::abs(base) == 1 && !std::isfinite(exponent) ? NAN : std::pow(base, exponent);
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "optimizer/il_text.h"
-#include "optimizer/passes/idle_loops.h"
 
 namespace hearth::opt {
 namespace {

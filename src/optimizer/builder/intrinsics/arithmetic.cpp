@@ -1,7 +1,6 @@
 #include "model/slot.h"
 #include "optimizer/builder/intrinsics/table.h"
 #include "runtime/kernels/math.h"
-#include "runtime/kernels/power.h"
 #include "x64/cpu.h"
 
 namespace hearth::opt {
@@ -28,7 +27,7 @@ Built elementary(const Call& call) {
 }
 
 Slot power_on_bits(Slot base, Slot exponent) {
-  return to_slot(kernels::power_or_root(from_slot<double>(base), from_slot<double>(exponent)));
+  return to_slot(kernels::power(from_slot<double>(base), from_slot<double>(exponent)));
 }
 
 Built power(const Call& call) {
