@@ -117,6 +117,12 @@ void throw_class_cast(Mutator& m, Slot object) {
   static_cast<void>(raise_class_cast(m, from_slot<Ref>(object).cls(), class_in(entry.link)));
 }
 
+void throw_foreign_receiver(Mutator& m, Slot object) {
+  static_cast<void>(
+      raise(m, Known::kIllegalAccessError, "Receiver class {} must be the current class or a subtype of interface {}",
+            from_slot<Ref>(object).cls().external_name(), PhysicalFrame(m).method().holder->external_name()));
+}
+
 void throw_array_store(Mutator& m, Slot object) {
   static_cast<void>(raise(m, Known::kArrayStoreException, "{}", from_slot<Ref>(object).cls().external_name()));
 }

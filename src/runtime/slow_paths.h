@@ -38,6 +38,7 @@ void throw_null_pointer(Mutator& m);
 void throw_division_by_zero(Mutator& m);
 void throw_index_out_of_bounds(Mutator& m, Slot index, Slot array);
 void throw_class_cast(Mutator& m, Slot object);
+void throw_foreign_receiver(Mutator& m, Slot object);
 void throw_array_store(Mutator& m, Slot object);
 void throw_illegal_monitor_state(Mutator& m);
 

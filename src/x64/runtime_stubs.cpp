@@ -126,6 +126,7 @@ void generate_runtime_stubs(const TieringHooks& hooks) {
   define_throwing(Stub::kThrowDivisionByZero, &slow_path::throw_division_by_zero);
   define_throwing(Stub::kThrowIndexOutOfBounds, &slow_path::throw_index_out_of_bounds);
   define_throwing(Stub::kThrowClassCast, &slow_path::throw_class_cast);
+  define_throwing(Stub::kThrowForeignReceiver, &slow_path::throw_foreign_receiver);
   define_throwing(Stub::kThrowArrayStore, &slow_path::throw_array_store);
   define_throwing(Stub::kThrowIllegalMonitorState, &slow_path::throw_illegal_monitor_state);
 

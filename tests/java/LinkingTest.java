@@ -128,6 +128,37 @@ public class LinkingTest {
         Expect.equal(5, bootstraps);
     }
 
+    static void checksTheReceiverOfAnInterfacesSpecialCall() throws Throwable {
+        Forge forge = new Forge(null);
+        Forge.Type face = forge.type(Forge.INTERFACE, "Face", Forge.OBJECT).returning(ACC_PUBLIC, "own", 7);
+        for (String name : new String[] {"own", "hashCode"}) {
+            face.method(ACC_PUBLIC | ACC_STATIC, name + "Of", "(Ljava/lang/Object;)I", code -> {
+                for (String made : new String[] {Forge.OBJECT, "Stranger"}) {
+                    code.visitTypeInsn(NEW, made);
+                    code.visitMethodInsn(INVOKESPECIAL, made, "<init>", "()V", false);
+                }
+                code.visitVarInsn(ALOAD, 0);
+                code.visitMethodInsn(INVOKESPECIAL, name.equals("own") ? "Face" : Forge.OBJECT, name, "()I", name.equals("own"));
+                code.visitInsn(IRETURN);
+            });
+        }
+        forge.type(ACC_PUBLIC, "Member", Forge.OBJECT, "Face");
+        forge.type(ACC_PUBLIC, "Stranger", Forge.OBJECT);
+        Object member = forge.loadClass("Member").getConstructor().newInstance();
+        Object stranger = forge.loadClass("Stranger").getConstructor().newInstance();
+        for (String name : new String[] {"ownOf", "hashCodeOf"}) {
+            var call = java.lang.invoke.MethodHandles.publicLookup().unreflect(forge.loadClass("Face").getMethod(name, Object.class));
+            // After enough calls for each tier.
+            for (int calls : new int[] {1, 200, 200_000}) {
+                for (int i = 0; i < calls; i++) {
+                    Expect.that((int) call.invokeExact(member) == (name.equals("ownOf") ? 7 : member.hashCode()), name);
+                }
+                Expect.thrown(IllegalAccessError.class, "Receiver class Stranger must be the current class or a subtype of interface Face",
+                        () -> Integer.signum((int) call.invokeExact(stranger)));
+            }
+        }
+    }
+
     static void remembersWhyInitializationFailed() {
         Expect.thrown(ExceptionInInitializerError.class, () -> Integer.signum(Broken.VALUE));
         Throwable later = Expect.thrown(NoClassDefFoundError.class, () -> Integer.signum(Broken.VALUE));
@@ -141,6 +172,7 @@ public class LinkingTest {
         overridesWithinPackages();
         selectsInterfaceMethods();
         superCallsStartAtTheDirectSuperclass();
+        checksTheReceiverOfAnInterfacesSpecialCall();
         explainsFailures();
         resolvesVarHandleImplementations();
         linksDynamically();

@@ -22,7 +22,10 @@ void Emitters::invoke_direct(uint32_t permission) {
   }
   pass_arguments(false);
   if (entry) a_.load_immediate(rbx, a_.method_symbol(*target_in(entry->value)));
-  if (permission == PoolEntry::kInvokeSpecial) load_receiver_class();
+  if (permission == PoolEntry::kInvokeSpecial) {
+    load_receiver_class();
+    check_special_receiver();
+  }
   call_method();
 }
 

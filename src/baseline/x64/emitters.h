@@ -70,6 +70,9 @@ class Emitters {
   // Takes the arguments from the stack, followed by the appendix in r11 if the link in r10 says so, to where the callee
   // expects them. Unless the entry is known, the resolved method is in rbx, and stays there.
   virtual void pass_arguments(bool may_have_appendix) = 0;
+  // Of invokespecial, with the callee in rbx and the receiver's class in rax. The verifier takes any object for an
+  // instance of an interface, so an interface's own calls are checked here. Constructors are exempt.
+  virtual void check_special_receiver() = 0;
   // Calls the method in rbx, or a stub that selects one, and pushes the result.
   virtual void call_method(std::optional<Stub> through = std::nullopt) = 0;
 

@@ -577,6 +577,31 @@ class InterpreterGenerator final : Emitters {
     a_.bind(passed);
   }
 
+  void check_special_receiver() override {
+    const Label checked = a_.new_label();
+    load_method(r11);
+    a_.mov(r11d, dword[METHOD_FIELD(r11, holder)]);
+    a_.test(byte[r11 + offsetof(Class, flags)], Class::kInterface);
+    a_.jump(When::kNotEqual, defer([this, checked] {
+              // An interface may name its interfaces' methods, Object's methods and any class's constructors.
+              const Label is_method = a_.new_label();
+              a_.mov(r10d, dword[METHOD_FIELD(rbx, holder)]);
+              a_.test(byte[r10 + offsetof(Class, flags)], Class::kInterface);
+              a_.jump(When::kNotEqual, is_method);
+              a_.cmp(dword[r10 + offsetof(Class, super)], 0);
+              a_.jump(When::kNotEqual, checked);
+              a_.cmp(dword[METHOD_FIELD(rbx, signature_hash)], Signature("<init>", "()V").hash);
+              a_.jump(When::kEqual, checked);
+              a_.bind(is_method);
+              a_.mov(r10d, eax);
+              a_.call_stub(Stub::kIsSubtype);
+              a_.jump(When::kEqual, checked);
+              a_.mov(r10, rsi);
+              call_stub(Stub::kThrowForeignReceiver);
+            }));
+    a_.bind(checked);
+  }
+
   // The result's size is chosen before the call, so that the return address says how to go on.
   void call_method(std::optional<Stub> through) override {
     const Label calls[] = {a_.new_label(), a_.new_label(), a_.new_label()};

@@ -417,6 +417,13 @@ class TemplateCompiler final : Emitters {
                : nullptr;
   }
 
+  void check_special_receiver() override {
+    if (!method_.holder->is_interface() || file_.member_ref(instruction_.pool_index()).name == "<init>") return;
+    a_.mov(r10d, eax);
+    a_.test_subtype(*method_.holder);
+    a_.jump(When::kNotEqual, throw_path(Stub::kThrowForeignReceiver, Value::of(rsi), {}));
+  }
+
   void pass_arguments(bool may_have_appendix) override {
     const bool is_dynamic = instruction_.opcode() == Bytecode::k_invokedynamic;
     const Method* callee = may_have_appendix ? nullptr : linked_callee();

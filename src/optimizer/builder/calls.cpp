@@ -73,6 +73,10 @@ void Builder::invoke() {
   for (; argument != call.arguments.rend(); ++argument) *argument = best(pop());
   scope.call_top = scope.top;
   if (dispatches || op == Bytecode::k_invokespecial) call.arguments[0] = null_check(call.arguments[0]);
+  if (op == Bytecode::k_invokespecial && scope.method.holder->is_interface() && !linked.method->is_constructor()) {
+    call.arguments[0] =
+        guard({Condition::kInstance, call.arguments[0], graph_.class_constant(*scope.method.holder)}, Trap::kException);
+  }
   see_through_handles(call);
   std::vector<Edge> exits;
   build_call(call, exits);
