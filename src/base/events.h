@@ -79,6 +79,14 @@ bool event_enabled() {
   return __builtin_expect(Sink<Event>::any(), false);
 }
 
+int64_t monotonic_nanos();
+
+// The `start_nanos` of an event that begins now; 0 if it has no sink.
+template <class Event>
+int64_t event_start() {
+  return event_enabled<Event>() ? monotonic_nanos() : 0;
+}
+
 template <class Event>
 void emit(const Event& event) {
   Sink<Event>::broadcast(event);

@@ -40,7 +40,9 @@ uint8_t topics_selected_by(std::string_view tags) {
 }
 
 Problem parse_selections(std::string_view text, LogOutput& output, std::vector<std::string_view>& silent) {
-  for (std::string_view selection : split(text.empty() ? "all" : text, ',')) {
+  if (text.empty()) text = "all";
+  output.selections.append(text).append(",");
+  for (std::string_view selection : split(text, ',')) {
     auto [tags, level] = cut(selection, '=');
     uint8_t topics = topics_selected_by(tags);
     // Every message has the level info.
@@ -48,7 +50,7 @@ Problem parse_selections(std::string_view text, LogOutput& output, std::vector<s
       output.topics &= ~topics;
     } else if (level.empty() || level == "info" || level == "debug" || level == "trace") {
       output.topics |= topics;
-      if (topics == 0) silent.push_back(tags);
+      if (topics == 0 && tags.find("jfr") == std::string_view::npos) silent.push_back(tags);
     } else {
       return fmt::format("there is no level '{}'", level);
     }
@@ -81,7 +83,30 @@ Problem parse_output_options(std::string_view text, LogOutput& output) {
   return std::nullopt;
 }
 
+constexpr char kLevels[][8] = {"trace", "debug", "info", "warning", "error", "off"};
+
+bool selects(std::string_view selector, const std::vector<std::string_view>& tags) {
+  if (selector == "all") return true;
+  const bool allows_more = selector.ends_with('*');
+  const std::vector<std::string_view> wanted = split(cut(selector, '*').first, '+');
+  return (allows_more || wanted.size() == tags.size()) &&
+         std::ranges::all_of(wanted, [&](std::string_view tag) { return std::ranges::count(tags, tag) != 0; });
+}
+
 }  // namespace
+
+std::optional<LogLevel> selected_level(std::string_view selections, std::string_view tags) {
+  std::optional<LogLevel> result;
+  for (std::string_view selection : split(selections, ',')) {
+    const auto [selector, level] = cut(selection, '=');
+    if (!selects(selector, split(tags, ','))) continue;
+    const auto* found = std::find(std::begin(kLevels), std::end(kLevels), level.empty() ? "info" : level);
+    result = static_cast<LogLevel>(1 + (found - kLevels));
+  }
+  return result;
+}
+
+std::string_view name_of(LogLevel level) { return kLevels[static_cast<int>(level) - 1]; }
 
 LogOutput& log_output_named(std::string_view name, std::vector<LogOutput>& outputs) {
   for (LogOutput& output : outputs) {

@@ -332,7 +332,8 @@ class OptionParser {
     auto [name, value] = cut(text, '=');
     if (text.starts_with("StartFlightRecording") || text.starts_with("FlightRecorderOptions")) {
       name = cut(name, ':').first;  // These also take a colon, or no value at all.
-      value = "on";
+      value = text.substr(std::min(name.size() + 1, text.size()));
+      if (value.empty() && name == "StartFlightRecording") value = "dumponexit=false";
     }
     std::optional<Flag> flag = find_flag(name);
     if (!flag) return refuse_flag(text, name);
@@ -359,6 +360,7 @@ class OptionParser {
       if (problem) warn(fmt::format("-XX:{}={} is not understood: {}", name, value, *problem));
     }
     if (name == "CompileOnly") parse_compile_only(value, result_.compile_commands);
+    if (name == "StartFlightRecording") result_.flight_recordings.emplace_back(value);
     if (name == "PrintGCDetails") return set(name, "PrintGC", value);
     if (name == "AutoBoxCacheMax") {
       set_property("java.lang.Integer.IntegerCache.high", std::to_string(parse_scaled_integer(value).value_or(0)));

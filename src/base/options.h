@@ -76,6 +76,7 @@ struct Options {
   std::vector<std::string> boot_class_path_append;  // One directory or jar an element.
   std::vector<ModulePatch> patch_modules;
   std::vector<Agent> agents;
+  std::vector<std::string> flight_recordings;  // The value of each -XX:StartFlightRecording.
 
   // Every -D, and the properties that stand for module options, -Xbootclasspath/a and MaxDirectMemorySize.
   // Each name is there once, with its last value.

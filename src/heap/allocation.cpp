@@ -1,6 +1,7 @@
 // The slow path of allocation: a new buffer, a place outside any buffer, or a collection.
 #include <algorithm>
 
+#include "base/events.h"
 #include "base/stress.h"
 #include "heap/collection_gate.h"
 #include "heap/collector.h"
@@ -118,6 +119,7 @@ Ref allocate_slowly(Mutator& m, Class& cls, size_t bytes) {
     m.tlab = {Ref::at(claim.range.start + bytes).bits(), Ref::at(claim.range.end).bits()};
   }
   m.allocated_bytes += is_old ? bytes : claim.range.size();
+  if (event_enabled<Allocated>()) emit(Allocated{&cls, claim.range.size()});
   return object;
 }
 

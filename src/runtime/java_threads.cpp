@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/events.h"
 #include "base/files.h"
 #include "base/options.h"
 #include "base/os.h"
@@ -74,6 +75,7 @@ Result<void> construct_own_thread(Mutator& m, std::string_view name, Handle grou
   become(m, *thread);
   m.set_status(ThreadStatus::kRunnable);
   count_start(daemon);
+  if (event_enabled<ThreadStarted>()) emit(ThreadStarted{});
   return {};
 }
 
@@ -81,6 +83,7 @@ Result<void> construct_own_thread(Mutator& m, std::string_view name, Handle grou
 struct Launch {
   Handle thread;
   void (*body)(Mutator&);
+  const Thread* starter;
   std::atomic<uint32_t> taken = 0;
 };
 
@@ -98,6 +101,7 @@ void* thread_main(void* argument) {
     become(m, *launch.thread);
     m.set_status(ThreadStatus::kRunnable);
     count_start(get(m.java_thread, field::Thread_daemon));
+    if (event_enabled<ThreadStarted>()) emit(ThreadStarted{launch.starter});
     launch.taken = 1;
     futex_wake_one(launch.taken);  // Harmless if the starter is already gone: every waiter allows for stray wake-ups.
     set_native_thread_name(m, m.java_thread, get(m.java_thread, field::Thread_name));
@@ -118,7 +122,7 @@ Result<void> launch_thread(Mutator& m, Handle thread, void (*body)(Mutator&)) {
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   int error = pthread_attr_setstacksize(&attributes, stack_size_for(*thread));
-  Launch launch{thread, body};
+  Launch launch{thread, body, &m};
   if (error == 0) {
     const Blocked blocked(m);
     pthread_t id{};
@@ -178,6 +182,7 @@ void end_java_thread(Mutator& m) {
     report_uncaught_exception(m);
     // A stop that comes too late must not keep the thread in its group.
     m.clear(kAsyncExceptionRequest);
+    if (event_enabled<ThreadEnding>()) emit(ThreadEnding{});
     static_cast<void>(upcall(m, exit_method, thread));
     m.take_exception();
     exit_monitors_of_frame(m, LockRecord::kNoFrame);

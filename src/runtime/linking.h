@@ -42,6 +42,10 @@ inline bool is_instantiable(const Class& cls) {
   return !cls.is_abstract() && !cls.is_interface() && cls.kind != ClassKind::kMirror;
 }
 
+// Runs as the first part of every class's static initializer.
+using InitializationHook = Result<void> (*)(Mutator& m, Class& cls);
+inline constinit InitializationHook before_static_initializer = nullptr;
+
 // JVMS 5.5. Returns at once if the current thread is the one initializing the class.
 Result<void> initialize_class_slowly(Mutator& m, Class& cls);
 inline Result<void> ensure_initialized(Mutator& m, Class& cls) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/events.h"
 #include "base/os.h"
 #include "model/known.h"
 #include "runtime/exceptions.h"
@@ -21,7 +22,14 @@ struct Waiter {
   Waiter* next = nullptr;
   std::atomic<bool> released = false;  // It has left the entry queue, and may try for the lock.
   bool has_successors = false;         // Others are still queued, so it must restore kContended.
+  int64_t notifier = 0;                // These two are a Thread.getId, or 0.
+  int64_t releaser = 0;
 };
+
+int64_t current_thread_id() {
+  const Ref thread = Thread::current()->java_thread;
+  return thread ? get(thread, field::Thread_tid) : 0;
+}
 
 class WaiterQueue {
  public:
@@ -187,7 +195,9 @@ void enter_monitor(Mutator& m, Handle object, uint32_t frame_tag) {
     identity_hash(m, *object);
     m.awaited_monitor = *object;
     Waiter waiter{m};
+    const int64_t start = event_start<MonitorEntered>();
     contend(m, waiter);
+    if (start != 0) emit(MonitorEntered{start, object->address(), waiter.releaser});
   }
   m.push_lock({*object, frame_tag});
 }
@@ -223,6 +233,7 @@ void wake_monitor_successor(Ref object) {
   if (waiter == nullptr) return;
   waiter->has_successors = bucket->entering.has_waiter_for(object);
   Parker& parker = waiter->thread.vm_parker;
+  waiter->releaser = current_thread_id();
   waiter->released = true;
   parker.unpark();
 }
@@ -240,6 +251,7 @@ Result<void> wait_on_monitor(Mutator& m, Handle object, int64_t timeout_millis) 
     bucket->waiting.append(waiter);
     object->status() |= status::kWaitedOn;
   }
+  const int64_t start = event_start<MonitorWaited>();
   unlock(*object);
   park_in_wait_set(m, waiter, timeout_millis);
   const bool notified = !leave_wait_set(waiter, *object);
@@ -248,6 +260,10 @@ Result<void> wait_on_monitor(Mutator& m, Handle object, int64_t timeout_millis) 
     park_until_released(m, waiter);
   }
   contend(m, waiter);
+  if (start != 0) {
+    const bool timed_out = !notified && !get(m.java_thread, field::Thread_interrupted);
+    emit(MonitorWaited{start, object->address(), waiter.notifier, timeout_millis, timed_out});
+  }
   // A notified thread returns normally with its interrupt still pending, so that no notification is lost.
   if (!notified && take_interrupt(m)) return raise(m, Known::kInterruptedException);
   return {};
@@ -258,6 +274,7 @@ Result<void> notify_monitor(Mutator& m, Handle object, bool all) {
   if ((object->status().load() & status::kWaitedOn) == 0) return {};
   auto bucket = lock_bucket(*object);
   while (Waiter* waiter = bucket->waiting.take_first_for(*object)) {
+    waiter->notifier = current_thread_id();
     bucket->entering.append(*waiter);
     waiter->thread.set_status(ThreadStatus::kBlocked);
     ++waiter->thread.blocked_count;

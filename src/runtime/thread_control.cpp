@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/events.h"
 #include "base/os.h"
 #include "heap/access.h"
 #include "runtime/exceptions.h"
@@ -32,7 +33,8 @@ void wake(Thread& thread) {
 Result<void> sleep_thread(Mutator& m, int64_t millis) {
   if (millis < 0) return raise(m, Known::kIllegalArgumentException, "timeout value is negative");
   if (!interrupt_flag(m.java_thread)) {
-    const int64_t deadline = monotonic_nanos() + millis_to_nanos(millis);
+    const int64_t start = monotonic_nanos();
+    const int64_t deadline = start + millis_to_nanos(millis);
     const WaitingStatus status(m, ThreadStatus::kSleeping);
     if (millis == 0) {
       const Blocked blocked(m);
@@ -42,6 +44,7 @@ Result<void> sleep_thread(Mutator& m, int64_t millis) {
       const Blocked blocked(m);
       m.vm_parker.park(deadline - now);
     }
+    if (event_enabled<Slept>()) emit(Slept{start, millis});
   }
   if (!interrupt_flag(m.java_thread).exchange(false)) return {};
   if (m.clear(kAsyncExceptionRequest)) return raise(m, std::exchange(m.async_exception, Ref()));
@@ -54,8 +57,12 @@ void park_thread(Mutator& m, bool is_absolute, int64_t time) {
   const int64_t nanos = is_absolute ? millis_to_nanos(time) - wall_clock_nanos() : std::min(time, kLongestWait);
   if (is_timed && nanos <= 0) return;
   const WaitingStatus status(m, is_timed ? ThreadStatus::kTimedParked : ThreadStatus::kParked);
-  const Blocked blocked(m);
-  m.java_parker.park(is_timed ? nanos : kForever);
+  const int64_t start = event_start<Parked>();
+  {
+    const Blocked blocked(m);
+    m.java_parker.park(is_timed ? nanos : kForever);
+  }
+  if (start != 0) emit(Parked{start, is_absolute, time});
 }
 
 void unpark_thread(Ref thread) {

@@ -22,6 +22,7 @@ class FrameCursor {
   Method& method() const;
   uint32_t bci() const;  // 0 for a native method.
   bool is_compiled() const { return frame_.is_compiled(); }
+  bool is_inlined() const { return state_ && state_->caller(); }
   // The reference in a local, or in an argument of a native method; nothing if the local holds no reference here.
   std::optional<Ref> reference_local(uint16_t index) const;
   // Each local, then each operand-stack slot that is live: (is_local, is_reference, bits).

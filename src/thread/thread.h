@@ -59,6 +59,7 @@ enum Request : uint32_t {
   kAsyncExceptionRequest = 4,  // Throw `async_exception`.
   kSampleRequest = 8,
   kUnsafeFaultRequest = 16,  // An Unsafe access faulted: throw InternalError.
+  kRecorderRequest = 1024,   // Emit Sampled.
   kStopRequests = kSafepointRequest | kSuspendRequest,
 };
 

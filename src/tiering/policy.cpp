@@ -139,7 +139,10 @@ void credit_sample(Mutator& m, const Body* body) {
   }
 }
 
-bool take_sample_request(Mutator& m) { return (m.requests & kSampleRequest) != 0 && m.clear(kSampleRequest); }
+bool take_sample_request(Mutator& m) {
+  if ((m.requests & kRecorderRequest) != 0 && m.clear(kRecorderRequest)) emit(Sampled{});
+  return (m.requests & kSampleRequest) != 0 && m.clear(kSampleRequest);
+}
 
 const Body* body_of(const PhysicalFrame& frame) {
   return !frame.done() && frame.is_compiled() ? find_body(frame.pc()) : nullptr;

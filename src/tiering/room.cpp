@@ -197,6 +197,7 @@ bool make_room(Mutator& m, const CompiledMethod& compiled) {
                         compiled.description.speculation != nullptr};
   has_been_full = true;
   ++market.lock()->statistics.times_full;
+  if (event_enabled<CodeCacheFull>()) emit(CodeCacheFull{newcomer.size});
   start_sampler();
   const StoppedWorld stopped(m);
   const CodeCacheUsage usage = code_cache_usage();

@@ -116,7 +116,8 @@ Result<void> initialize_class_slowly(Mutator& m, Class& cls) {
 
   if (!assign_constant_values(m, cls).ok() || !initialize_supertypes(m, cls).ok()) return become_erroneous(m, cls);
   Method* initializer = cls.find_declared_method("<clinit>", "()V");
-  if (initializer != nullptr && !call(m, *initializer).ok()) {
+  if ((before_static_initializer != nullptr && !before_static_initializer(m, cls).ok()) ||
+      (initializer != nullptr && !call(m, *initializer).ok())) {
     static_cast<void>(become_erroneous(m, cls));
     return wrap_unless_error(m);
   }

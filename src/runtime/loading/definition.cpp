@@ -238,7 +238,7 @@ class Definer {
       }
     }
     count_loaded_class();
-    if (event_enabled<ClassLoaded>()) emit(ClassLoaded{.name = cls.name, .source = definition_.source});
+    if (event_enabled<ClassLoaded>()) emit(ClassLoaded{cls.name, definition_.source, &cls, start_nanos_});
     return &cls;
   }
 
@@ -246,6 +246,7 @@ class Definer {
   LoaderData& loader_;
   const ClassDefinition& definition_;
   std::span<const uint8_t> in_image_;  // The same bytes in the JDK's image, if they are there.
+  const int64_t start_nanos_ = event_start<ClassLoaded>();
   ParseResult parsed_;
   ClassFile file_;
   Class* super_ = nullptr;

@@ -81,7 +81,11 @@ void* jdk_function(std::string_view library, const char* name) {
 }
 
 std::span<const uint8_t> class_in_image(std::string_view module, std::string_view class_name) {
-  return files->image->find(module, std::string(class_name).append(".class"));
+  return resource_in_image(module, std::string(class_name).append(".class"));
+}
+
+std::span<const uint8_t> resource_in_image(std::string_view module, std::string_view name) {
+  return files->image->find(module, name);
 }
 
 bool has_boot_paths() { return !files->paths.empty(); }

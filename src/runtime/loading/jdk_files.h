@@ -17,6 +17,7 @@ void* jdk_function(std::string_view library, const char* name);
 
 // Valid for good; empty if there is no such class.
 std::span<const uint8_t> class_in_image(std::string_view module, std::string_view class_name);
+std::span<const uint8_t> resource_in_image(std::string_view module, std::string_view name);
 
 struct ClassOnPath {
   std::string bytes;
