@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/jit_options.h"
+#include "base/trailing_arrays.h"
 #include "codecache/assumption.h"
 #include "codecache/relocatable_code.h"
 #include "model/method.h"
@@ -33,15 +34,8 @@ struct SafepointTableDeleter {
 };
 using OwnedSafepointTable = std::unique_ptr<SafepointTable, SafepointTableDeleter>;
 
-// What only optimized code has.
-struct Speculation {
-  OwnedSafepointTable safepoints;
-  std::vector<Assumption> assumptions;
-  std::vector<LowPtr<Method>> inlined;  // Assumed not to have been redefined.
-};
-
 // Compiled code and the side tables that describe it. The tables live outside the code cache.
-class Body {
+class Body : public TrailingArrays<Body, Assumption, CodeSite, CodeEntry, uint8_t> {
  public:
   struct Description {
     Method* method;
@@ -52,18 +46,24 @@ class Body {
     uint32_t frame_size = 0;              // From the frame pointer down to the stack pointer.
     std::vector<CodeSite> sites = {};     // By offset.
     std::vector<CodeEntry> entries = {};  // By bci.
-    std::unique_ptr<Speculation> speculation = {};
+    OwnedSafepointTable safepoints = {};  // Of optimized code.
+    std::vector<Assumption> assumptions = {};
   };
 
-  Body(Description description, const RelocatableCode& source, uint8_t* code);
+  static Body* create(Description& description, const RelocatableCode& source, uint8_t* code);
 
-  Method& method() const { return *description_.method; }
-  OptLevel level() const { return description_.level; }
-  bool is_profiling() const { return description_.is_profiling; }
-  bool is_loop_body() const { return description_.is_loop_body; }
-  uint32_t locks_at_entry() const { return description_.locks_at_entry; }
-  uint32_t frame_size() const { return description_.frame_size; }
-  Speculation* speculation() const { return description_.speculation.get(); }
+  Method& method() const { return *method_; }
+  OptLevel level() const { return level_; }
+  bool is_optimized() const { return safepoints_ != nullptr; }
+  bool is_profiling() const { return is_profiling_; }
+  bool is_loop_body() const { return is_loop_body_; }
+  uint32_t locks_at_entry() const { return locks_at_entry_; }
+  uint32_t frame_size() const { return frame_size_; }
+  const SafepointTable* safepoints() const { return safepoints_.get(); }
+  OwnedSafepointTable take_safepoints() { return std::move(safepoints_); }
+  std::span<const Assumption> assumptions() const { return array<Assumption>(); }
+  // Whether this is the method's code, or has inlined it.
+  bool has_code_of(const Method& method) const;
   const uint8_t* code() const { return code_; }
   uint32_t size() const { return size_; }
   size_t side_table_bytes() const;
@@ -72,26 +72,39 @@ class Body {
 
   const CodeSite& site_returning_to(const uint8_t* return_address) const;
   std::optional<Safepoint> safepoint_returning_to(const uint8_t* return_address) const {
-    return speculation()->safepoints->find(static_cast<uint32_t>(return_address - code_));
+    return safepoints_->find(static_cast<uint32_t>(return_address - code_));
   }
   // Null if there is no entry at `bci`.
   const uint8_t* entry_at(uint32_t bci) const;
   std::optional<uint32_t> first_entry_bci() const {
-    return description_.entries.empty() ? std::nullopt : std::optional<uint32_t>(description_.entries[0].bci);
+    return array<CodeEntry>().empty() ? std::nullopt : std::optional(uint32_t{array<CodeEntry>()[0].bci});
   }
 
   // The code cache's, under its lock.
-  uint32_t number = 0;  // In the order of installation.
-  std::atomic<bool> is_retired = false;
   Body* next_loop_body = nullptr;
+  uint32_t number = 0;  // In the order of installation.
   // The tiering policy's.
   mutable std::atomic<uint32_t> samples = 0;
 
  private:
-  Description description_;
+  friend TrailingArrays;
+
+  Body(Description& description, uint8_t* code, uint32_t size);
+  // The gaps between the displacements that reach stubs; a byte of 255 is continued by the next.
+  std::span<const uint8_t> stub_gaps() const { return array<uint8_t>(); }
+
+  OwnedSafepointTable safepoints_;
   uint8_t* code_;
+  LowPtr<Method> method_;
   uint32_t size_;
-  std::vector<uint8_t> stub_displacements_;  // The gaps between them; a byte of 255 is continued by the next.
+  uint32_t frame_size_;
+  OptLevel level_;
+  bool is_profiling_ : 1;
+  bool is_loop_body_ : 1;
+  uint8_t locks_at_entry_;
+
+ public:
+  std::atomic<bool> is_retired = false;
 };
 
 // A compiler's output.

@@ -12,7 +12,7 @@ constexpr size_t kRememberedSites = 2048;
 constinit std::atomic<uint64_t> remembered[kRememberedSites] = {};
 
 uint32_t find_position(const Body& body, const uint8_t* return_address) {
-  if (body.speculation() == nullptr) return body.site_returning_to(return_address).bci;
+  if (!body.is_optimized()) return body.site_returning_to(return_address).bci;
   const std::optional<Safepoint> safepoint = body.safepoint_returning_to(return_address);
   HEARTH_CHECK(safepoint.has_value());
   return safepoint->offset();
@@ -29,8 +29,7 @@ CompiledSite compiled_site(const uint8_t* return_address) {
     entry = uint64_t{find_position(body, return_address)} << 32 | key;
     slot.store(entry, std::memory_order_relaxed);
   }
-  return {body.speculation() != nullptr ? body.speculation()->safepoints.get() : nullptr,
-          static_cast<uint32_t>(entry >> 32)};
+  return {body.safepoints(), static_cast<uint32_t>(entry >> 32)};
 }
 
 void forget_compiled_sites() {

@@ -67,7 +67,7 @@ void release_pages(FreeSpace::Range freed, FreeSpace::Range free) {
 void retire(State& locked, Body& body) {
   if (body.is_retired.exchange(true)) return;
   locked.usage.retired += block_size(body.size());
-  if (body.speculation() != nullptr) locked.usage.optimized -= block_size(body.size());
+  if (body.is_optimized()) locked.usage.optimized -= block_size(body.size());
   MethodState& method_state = body.method().state();
   if (method_state.body == &body) {
     store_release(method_state.body, nullptr);
@@ -91,7 +91,7 @@ void free_body(State& locked, Body* body, std::vector<OwnedSafepointTable>& tabl
   usage.profiled_bodies -= body->is_profiling() ? 1 : 0;
   ++usage.reclaimed_bodies;
   usage.reclaimed_bytes += size;
-  if (body->speculation() != nullptr) tables.push_back(std::move(body->speculation()->safepoints));
+  if (body->is_optimized()) tables.push_back(body->take_safepoints());
   delete body;
 }
 
@@ -137,7 +137,7 @@ const Body* install_body(CompiledMethod& compiled) {
   const std::optional<uint32_t> start = locked->space.take(block_size(size));
   if (!start) return nullptr;
   uint8_t* code = bodies_start + *start;
-  auto* body = new Body(std::move(compiled.description), compiled.code, code);
+  auto* body = Body::create(compiled.description, compiled.code, code);
   copy_and_patch(compiled.code, code);
   mark_start(body);
   body->number = ++locked->installations;
@@ -147,7 +147,7 @@ const Body* install_body(CompiledMethod& compiled) {
   usage.side_tables += body->side_table_bytes();
   usage.profiled += body->is_profiling() ? block_size(size) : 0;
   usage.profiled_bodies += body->is_profiling() ? 1 : 0;
-  usage.optimized += body->speculation() != nullptr ? block_size(size) : 0;
+  usage.optimized += body->is_optimized() ? block_size(size) : 0;
   note_peaks(usage);
   if (body->is_loop_body()) {
     body->next_loop_body = std::exchange(method_state.loop_bodies, body);

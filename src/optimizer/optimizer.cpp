@@ -23,23 +23,23 @@ std::optional<opt::GeneratedCode> compile_graph(Mutator& m, const OptimizationRe
   return opt::generate_code(request, graph, layout, allocation);
 }
 
-void root_constants(const opt::VmView& vm, opt::GeneratedCode& generated) {
+std::vector<ObjectConstant> root_constants(const opt::VmView& vm, opt::GeneratedCode& generated) {
   std::vector<bool>& needed = generated.needed_constants;
   needed.resize(vm.objects().size());
   for (const Assumption& assumption : vm.assumptions()) {
     if (assumption.kind == Assumption::Kind::kCallSiteTarget) needed[assumption.site] = needed[assumption.value] = true;
   }
   while (!needed.empty() && !needed.back()) needed.pop_back();
-  std::vector<SafepointTable::Constant>& constants = generated.safepoints.constants;
-  constants.resize(needed.size());
+  std::vector<ObjectConstant> constants(needed.size());
   for (size_t index = 0; index < needed.size(); ++index) {
     LoaderData* owner = vm.origins()[index].owner;
-    if (needed[index]) constants[index] = {new_loader_root(*owner, vm.objects()[index]), owner};
+    if (needed[index]) constants[index] = {owner, low_address(new_loader_root(*owner, vm.objects()[index]))};
   }
   for (Relocation& relocation : generated.code.relocations) {
     Symbol& symbol = relocation.symbol;
-    if (symbol.kind == Symbol::Kind::kObjectConstant) symbol.value = low_address(constants[symbol.value].root);
+    if (symbol.kind == Symbol::Kind::kObjectConstant) symbol.value = constants[symbol.value].root_address;
   }
+  return constants;
 }
 
 }  // namespace
@@ -56,15 +56,14 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
   std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph);
   if (!finished) return {"over the limit on time or memory"};
   opt::GeneratedCode& generated = *finished;
-  root_constants(vm, generated);
-  generated.safepoints.loaders.assign(vm.loaders().begin(), vm.loaders().end());
+  const std::vector<ObjectConstant> constants = root_constants(vm, generated);
+  generated.safepoints.method_number(*request.method);
+  for (const LowPtr<Method> method : vm.inlined()) generated.safepoints.method_number(*method);
   CompiledMethod compiled{std::move(generated.code),
                           {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};
   Body::Description& description = compiled.description;
-  description.speculation = std::make_unique<Speculation>(
-      Speculation{OwnedSafepointTable(new SafepointTable(std::move(generated.safepoints))),
-                  {vm.assumptions().begin(), vm.assumptions().end()},
-                  {vm.inlined().begin(), vm.inlined().end()}});
+  description.safepoints.reset(generated.safepoints.finish(vm.loaders(), constants).release());
+  description.assumptions.assign(vm.assumptions().begin(), vm.assumptions().end());
   if (request.entry_bci) {
     description.is_loop_body = true;
     description.locks_at_entry = request.locks_at_entry;

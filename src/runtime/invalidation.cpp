@@ -19,7 +19,7 @@ using Watched = std::multimap<const Class*, Assumption>;
 Guarded<Watched, Rank::kService>* watched = nullptr;
 
 Ref call_site_of(const Assumption& assumption, const SafepointTable& table) {
-  return *table.constants[assumption.site].root;
+  return *table.constants()[assumption.site].root();
 }
 
 bool holds_in_hierarchy(const Assumption& assumption) {
@@ -28,7 +28,7 @@ bool holds_in_hierarchy(const Assumption& assumption) {
 
 bool holds(const Assumption& assumption, const SafepointTable& table) {
   if (assumption.kind == Assumption::Kind::kUniqueTarget) return holds_in_hierarchy(assumption);
-  return get(call_site_of(assumption, table), field::CallSite_target) == *table.constants[assumption.value].root;
+  return get(call_site_of(assumption, table), field::CallSite_target) == *table.constants()[assumption.value].root();
 }
 
 void watch(Watched& locked, const Assumption& assumption, const SafepointTable& table) {
@@ -46,10 +46,8 @@ void watch(Watched& locked, const Assumption& assumption, const SafepointTable& 
 void discard_code_if(Mutator& m, FunctionRef<bool(const Assumption&, const SafepointTable&)> is_broken) {
   const StoppedWorld stopped(m);
   retire_bodies_if([&](const Body& body) {
-    const Speculation* speculation = body.speculation();
-    return speculation != nullptr && std::ranges::any_of(speculation->assumptions, [&](const Assumption& assumption) {
-             return is_broken(assumption, *speculation->safepoints);
-           });
+    return std::ranges::any_of(body.assumptions(),
+                               [&](const Assumption& assumption) { return is_broken(assumption, *body.safepoints()); });
   });
   sweep_code_cache();
 }
@@ -91,11 +89,11 @@ void start_invalidation() {
 }
 
 Installation install_optimized_body(CompiledMethod& compiled, const Body*& installed) {
-  const Speculation& speculation = *compiled.description.speculation;
+  const Body::Description& description = compiled.description;
   auto locked = watched->lock();
-  for (const Assumption& assumption : speculation.assumptions) {
-    watch(*locked, assumption, *speculation.safepoints);
-    if (!holds(assumption, *speculation.safepoints)) return Installation::kOutdated;
+  for (const Assumption& assumption : description.assumptions) {
+    watch(*locked, assumption, *description.safepoints);
+    if (!holds(assumption, *description.safepoints)) return Installation::kOutdated;
   }
   installed = install_body(compiled);
   return installed != nullptr ? Installation::kInstalled : Installation::kNoRoom;

@@ -49,7 +49,7 @@ Slot PhysicalFrame::value_of(const ValueLocation& value) const {
     case ValueLocation::Kind::kRegister:
     case ValueLocation::Kind::kSlot:
       return value.width == ValueLocation::Width::kWide ? place_of(value) : static_cast<uint32_t>(place_of(value));
-    case ValueLocation::Kind::kConstant: return to_slot(*site_.table->constants[value.payload].root);
+    case ValueLocation::Kind::kConstant: return to_slot(*site_.table->constants()[value.payload].root());
     case ValueLocation::Kind::kBits: return value.payload;
     default: return 0;
   }

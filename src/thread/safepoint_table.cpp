@@ -88,9 +88,8 @@ void write_slots(std::vector<uint8_t>& out, std::span<const int32_t> slots) {
 
 }  // namespace
 
-FrameState::FrameState(const SafepointTable& table, uint32_t offset)
-    : table_(&table), values_(table.data_.data() + offset) {
-  method = table.methods_[read(values_)];
+FrameState::FrameState(const SafepointTable& table, uint32_t offset) : table_(&table), values_(table.data() + offset) {
+  method = table.methods()[read(values_)];
   bci = read(values_);
   caller_ = read(values_);
   const uint64_t shape = read(values_);
@@ -109,7 +108,7 @@ std::vector<ValueLocation> FrameState::values() const {
 }
 
 Safepoint::Safepoint(const SafepointTable& table, uint32_t offset) : table_(&table), offset_(offset) {
-  const uint8_t* in = table.data_.data() + offset;
+  const uint8_t* in = table.data() + offset;
   const uint8_t parts = *in++;
   state_ = read(in) - 1;
   if ((parts & kObjects) != 0) objects_ = read(in);
@@ -117,7 +116,7 @@ Safepoint::Safepoint(const SafepointTable& table, uint32_t offset) : table_(&tab
   if ((parts & kRegisters) != 0) reference_registers = read(in);
   trap = static_cast<Trap>(parts >> kTrapShift);
   if (trap != Trap::kNone) {
-    trap_method = table.methods_[read(in)];
+    trap_method = table.methods()[read(in)];
     trap_bci = read(in);
   }
   if ((parts & kSlots) != 0) slots_ = in;
@@ -134,7 +133,7 @@ void Safepoint::for_each_reference_slot(FunctionRef<void(int32_t)> visit) const 
 
 std::vector<VirtualObject> Safepoint::virtual_objects() const {
   if (objects_ == 0) return {};
-  const uint8_t* in = table_->data_.data() + objects_ - 1;
+  const uint8_t* in = table_->data() + objects_ - 1;
   std::vector<VirtualObject> objects(read(in));
   for (VirtualObject& object : objects) {
     object.cls = from_low_address<const Class>(read(in));
@@ -149,43 +148,37 @@ std::vector<VirtualObject> Safepoint::virtual_objects() const {
 }
 
 std::optional<Safepoint> SafepointTable::find(uint32_t return_offset) const {
-  const auto after = std::ranges::lower_bound(index_, return_offset, {}, &IndexEntry::previous_return_offset);
-  if (after == index_.begin()) return std::nullopt;
+  const std::span index = array<SafepointIndexEntry>();
+  const auto after = std::ranges::lower_bound(index, return_offset, {}, &SafepointIndexEntry::previous_return_offset);
+  if (after == index.begin()) return std::nullopt;
   uint32_t offset = (after - 1)->previous_return_offset;
-  for (const uint8_t* in = data_.data() + (after - 1)->data_offset;
-       offset < return_offset && in != data_.data() + data_.size();) {
+  const uint8_t* end = data() + array<uint8_t>().size();
+  for (const uint8_t* in = data() + (after - 1)->data_offset; offset < return_offset && in != end;) {
     offset += read(in);
     const uint64_t size = read(in);
-    if (offset == return_offset) return Safepoint(*this, in - data_.data());
+    if (offset == return_offset) return Safepoint(*this, in - data());
     in += size;
   }
   return std::nullopt;
 }
 
-size_t SafepointTable::size_in_bytes() const {
-  return sizeof(SafepointTable) + data_.capacity() + index_.capacity() * sizeof(IndexEntry) +
-         methods_.capacity() * sizeof(LowPtr<Method>) + constants.capacity() * sizeof(Constant) +
-         loaders.capacity() * sizeof(void*);
-}
-
 uint32_t SafepointTableWriter::method_number(Method& method) {
-  const auto [entry, is_new] = method_numbers_.try_emplace(&method, table_.methods_.size());
-  if (is_new) table_.methods_.emplace_back(&method);
+  const auto [entry, is_new] = method_numbers_.try_emplace(&method, methods_.size());
+  if (is_new) methods_.emplace_back(&method);
   return entry->second;
 }
 
 uint32_t SafepointTableWriter::share_record() {
-  std::vector<uint8_t>& data = table_.data_;
   const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(record_.data()), record_.size()});
   for (auto [entry, end] = records_.equal_range(hash); entry != end; ++entry) {
-    if (entry->second + record_.size() <= data.size() &&
-        std::equal(record_.begin(), record_.end(), data.begin() + entry->second)) {
+    if (entry->second + record_.size() <= data_.size() &&
+        std::equal(record_.begin(), record_.end(), data_.begin() + entry->second)) {
       return entry->second + 1;
     }
   }
-  const auto offset = static_cast<uint32_t>(data.size());
+  const auto offset = static_cast<uint32_t>(data_.size());
   records_.emplace(hash, offset);
-  data.insert(data.end(), record_.begin(), record_.end());
+  data_.insert(data_.end(), record_.begin(), record_.end());
   return offset + 1;
 }
 
@@ -216,9 +209,8 @@ uint32_t SafepointTableWriter::add_objects(std::span<const VirtualObject> object
   return share_record();
 }
 
-SafepointTable SafepointTableWriter::finish(std::vector<Entry> entries) && {
+void SafepointTableWriter::add_safepoints(std::vector<Entry> entries) {
   std::ranges::sort(entries, {}, &Entry::return_offset);
-  std::vector<uint8_t>& data = table_.data_;
   uint32_t previous = 0;
   for (size_t index = 0; index < entries.size(); ++index) {
     const Entry& entry = entries[index];
@@ -233,16 +225,17 @@ SafepointTable SafepointTableWriter::finish(std::vector<Entry> entries) && {
       write(record_, entry.trap_bci);
     }
     if (!entry.reference_slots.empty()) write_slots(record_, entry.reference_slots);
-    if (index % kSafepointsPerIndexEntry == 0) table_.index_.push_back({previous, static_cast<uint32_t>(data.size())});
-    write(data, entry.return_offset - previous);
+    if (index % kSafepointsPerIndexEntry == 0) index_.push_back({previous, static_cast<uint32_t>(data_.size())});
+    write(data_, entry.return_offset - previous);
     previous = entry.return_offset;
-    write(data, record_.size());
-    data.insert(data.end(), record_.begin(), record_.end());
+    write(data_, record_.size());
+    data_.insert(data_.end(), record_.begin(), record_.end());
   }
-  data.shrink_to_fit();
-  table_.index_.shrink_to_fit();
-  table_.methods_.shrink_to_fit();
-  return std::move(table_);
+}
+
+std::unique_ptr<SafepointTable> SafepointTableWriter::finish(std::span<LoaderData* const> loaders,
+                                                             std::span<const ObjectConstant> constants) const {
+  return std::unique_ptr<SafepointTable>(SafepointTable::make(loaders, constants, index_, methods_, data_));
 }
 
 }  // namespace hearth

@@ -9,11 +9,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "base/function_ref.h"
+#include "base/trailing_arrays.h"
 #include "model/loader_data.h"
 #include "model/method.h"
 #include "model/trap.h"
@@ -97,33 +99,38 @@ class Safepoint {
   const uint8_t* slots_ = nullptr;
 };
 
-class SafepointTable {
+// An object that optimized code or its frame states name.
+struct ObjectConstant {
+  LoaderData* owner;
+  uint32_t root_address;  // 0 if the code does not need it.
+
+  Ref* root() const { return from_low_address<Ref>(root_address); }
+} __attribute__((packed));
+
+// Of every few safepoints.
+struct SafepointIndexEntry {
+  uint32_t previous_return_offset;
+  uint32_t data_offset;
+};
+
+class SafepointTable
+    : public TrailingArrays<SafepointTable, LoaderData*, ObjectConstant, SafepointIndexEntry, LowPtr<Method>, uint8_t> {
  public:
-  struct Constant {
-    Ref* root;  // Null if the code does not need it.
-    LoaderData* owner;
-  };
-
   std::optional<Safepoint> find(uint32_t return_offset) const;
-  size_t size_in_bytes() const;
 
-  std::vector<Constant> constants;
+  std::span<const ObjectConstant> constants() const { return array<ObjectConstant>(); }
   // Those that the code names and that can be unloaded. A frame keeps them alive; the code alone does not.
-  std::vector<LoaderData*> loaders;
+  std::span<LoaderData* const> loaders() const { return array<LoaderData*>(); }
+  // All whose bytecode went into the code: its own, and the inlined ones.
+  std::span<const LowPtr<Method>> methods() const { return array<LowPtr<Method>>(); }
 
  private:
   friend class FrameState;
   friend class Safepoint;
   friend class SafepointTableWriter;
 
-  struct IndexEntry {
-    uint32_t previous_return_offset;
-    uint32_t data_offset;
-  };
-
-  std::vector<uint8_t> data_;      // States and objects, then the safepoints by code offset.
-  std::vector<IndexEntry> index_;  // Of every few safepoints.
-  std::vector<LowPtr<Method>> methods_;
+  // States and objects, then the safepoints by code offset.
+  const uint8_t* data() const { return array<uint8_t>().data(); }
 };
 
 class SafepointTableWriter {
@@ -144,13 +151,17 @@ class SafepointTableWriter {
   uint32_t add_state(Method& method, uint32_t bci, Resume resume, uint32_t caller,
                      std::span<const ValueLocation> values, uint32_t lock_count);
   uint32_t add_objects(std::span<const VirtualObject> objects);
-  SafepointTable finish(std::vector<Entry> entries) &&;
+  void add_safepoints(std::vector<Entry> entries);  // All of them, after the states and objects.
+  uint32_t method_number(Method& method);
+  std::unique_ptr<SafepointTable> finish(std::span<LoaderData* const> loaders,
+                                         std::span<const ObjectConstant> constants) const;
 
  private:
-  uint32_t method_number(Method& method);
   uint32_t share_record();
 
-  SafepointTable table_;
+  std::vector<uint8_t> data_;
+  std::vector<SafepointIndexEntry> index_;
+  std::vector<LowPtr<Method>> methods_;
   std::vector<uint8_t> record_;
   std::multimap<size_t, uint32_t> records_;  // Offsets, by the hash of the record.
   std::map<const Method*, uint32_t> method_numbers_;

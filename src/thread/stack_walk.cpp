@@ -112,7 +112,7 @@ void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root,
   thread.local_refs.visit(visit_root);
   for (PhysicalFrame frame(thread); !frame.done(); frame.next()) {
     if (frame.is_optimized()) {
-      for (LoaderData* loader : frame.safepoint().table().loaders) visit_loader(*loader);
+      for (LoaderData* loader : frame.safepoint().table().loaders()) visit_loader(*loader);
       visit_optimized_roots(frame, visit_root);
     } else {
       visit_loader(*frame.method().holder->loader);

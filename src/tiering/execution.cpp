@@ -32,9 +32,8 @@ void forget_dead_classes(const LoaderData& loader) {
 }
 
 bool names_dead_class(const Body& body) {
-  if (body.speculation() == nullptr) return is_dead(*body.method().holder);
-  return std::ranges::any_of(body.speculation()->safepoints->loaders,
-                             [](const LoaderData* loader) { return !loader->marked; });
+  if (!body.is_optimized()) return is_dead(*body.method().holder);
+  return std::ranges::any_of(body.safepoints()->loaders(), [](const LoaderData* loader) { return !loader->marked; });
 }
 
 class CodeUnloader final : public HeapClient {
@@ -72,7 +71,7 @@ bool redirect_null_access(uintptr_t fault_address, ucontext_t& context) {
   const uint8_t* pc = x64::interrupted_pc(context);
   const Body* body = find_body(pc);
   if (fault_address >= kNullZoneSize || (!code_map.in_interpreter(pc) && body == nullptr)) return false;
-  const bool is_optimized = body != nullptr && body->speculation() != nullptr;
+  const bool is_optimized = body != nullptr && body->is_optimized();
   if (is_optimized && !body->safepoint_returning_to(pc + 1)) return false;
   x64::call_from_fault(context, is_optimized ? x64::Stub::kTrap : x64::Stub::kThrowNullPointer);
   return true;

@@ -133,7 +133,7 @@ void credit_sample(Mutator& m, const Body* body) {
   if (body->is_retired || body->is_loop_body()) return;
   Method& method = body->method();
   method.state().heat += kHeatPerSample;
-  if (++body->samples >= kSamplesUntilHot && body->speculation() != nullptr && body->level() < tiers.top &&
+  if (++body->samples >= kSamplesUntilHot && body->is_optimized() && body->level() < tiers.top &&
       (flags_of(method) & kHotFailed) == 0 && (body->samples >= kSamplesUntilHotIfScarce || !is_room_scarce())) {
     request_optimization(m, method, tiers.top, 'T');
   }

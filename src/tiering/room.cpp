@@ -56,7 +56,7 @@ constexpr uint32_t kHasReturned = 1U << 31;
 uint32_t now_millis() { return static_cast<uint32_t>(monotonic_nanos() / 1'000'000); }
 
 Tenant tenant_of(const Body& body, uint32_t now) {
-  return {footprint_of(body.size()), body.method().state().benefit.at(now), body.speculation() != nullptr};
+  return {footprint_of(body.size()), body.method().state().benefit.at(now), body.is_optimized()};
 }
 
 void keep_idle_share(Fading& amount) { amount.set(amount.at(now_millis()) * kShareKeptWhenIdle, now_millis()); }
@@ -143,7 +143,7 @@ void credit_interpreted_ticks(Method& method, int32_t ticks) {
 }
 
 void credit_sampled_time(const Body& body) {
-  const float speedup = body.speculation() != nullptr ? kOptimizedSpeedup : kColdSpeedup;
+  const float speedup = body.is_optimized() ? kOptimizedSpeedup : kColdSpeedup;
   body.method().state().benefit.add(speedup * 1e6F * static_cast<float>(options().jit.sampling_ms), now_millis());
 }
 
@@ -194,7 +194,7 @@ bool is_room_scarce() {
 bool make_room(Mutator& m, const CompiledMethod& compiled) {
   const Tenant newcomer{footprint_of(compiled.code.bytes.size()),
                         compiled.description.method->state().benefit.at(now_millis()),
-                        compiled.description.speculation != nullptr};
+                        compiled.description.safepoints != nullptr};
   has_been_full = true;
   ++market.lock()->statistics.times_full;
   if (event_enabled<CodeCacheFull>()) emit(CodeCacheFull{newcomer.size});

@@ -133,10 +133,11 @@ TEST_F(SafepointTableTest, ReadsBackWhatWasWritten) {
     const uint32_t offset = 1 + below(5000);
     if (!all.contains(offset)) entries.push_back((all[offset] = write_any(writer, offset)).entry);
   }
-  const SafepointTable table = std::move(writer).finish(entries);
+  writer.add_safepoints(entries);
+  const std::unique_ptr<SafepointTable> table = writer.finish({}, {});
   for (uint32_t offset = 0; offset < 5100; ++offset) {
     SCOPED_TRACE(offset);
-    const std::optional<Safepoint> found = table.find(offset);
+    const std::optional<Safepoint> found = table->find(offset);
     ASSERT_EQ(found.has_value(), all.contains(offset));
     if (!found) continue;
     const auto& [entry, activations, objects] = all[offset];

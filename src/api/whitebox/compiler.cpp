@@ -74,8 +74,7 @@ int32_t discard_method(Mutator& m, Handle /*self*/, Handle executable, bool for_
   return discard_bodies_if(m, [&](const Body& body) {
     if (for_loops) return &body.method() == method && body.first_entry_bci().has_value();
     if (&body.method() == method) return !body.is_loop_body();
-    return body.speculation() != nullptr &&
-           std::ranges::count(body.speculation()->inlined, method, &LowPtr<Method>::get) != 0;
+    return body.has_code_of(*method);
   });
 }
 

@@ -146,7 +146,8 @@ GeneratedCode CodeGenerator::generate() && {
     if (pending.handler != Label::kNone) pending.entry.catch_offset = a_.offset_of(pending.handler);
     entries.push_back(std::move(pending.entry));
   }
-  return {std::move(code), std::move(table_).finish(std::move(entries)), frame_size_, std::move(needed_constants_)};
+  table_.add_safepoints(std::move(entries));
+  return {std::move(code), std::move(table_), frame_size_, std::move(needed_constants_)};
 }
 
 Label CodeGenerator::defer(std::function<void()> emit_path) {
