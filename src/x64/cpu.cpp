@@ -12,7 +12,7 @@ namespace {
 // The C library has already run CPUID, which traps in a virtual machine and costs tens of microseconds.
 CpuFeatures detect() {
   const bool has_avx512 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
-                          CPU_FEATURE_ACTIVE(AVX512VL);
+                          CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(BMI2);
   const int offered = has_avx512 ? 3 : CPU_FEATURE_ACTIVE(AVX2) ? 2 : CPU_FEATURE_ACTIVE(AVX) ? 1 : 0;
   const int level = std::min(offered, options().use_avx);
   return {.avx_level = level,

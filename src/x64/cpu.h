@@ -11,6 +11,8 @@ struct CpuFeatures {
   bool lzcnt;
   bool bmi;  // BMI1 and BMI2.
   bool fma;
+
+  int vector_size() const { return avx_level >= 3 ? 64 : avx_level == 2 ? 32 : 16; }
 };
 
 const CpuFeatures& cpu();

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "optimizer/il/trap_names.h"
+#include "optimizer/x64/vector_text.h"
 
 namespace hearth::opt {
 namespace {
@@ -160,6 +161,7 @@ class Parser {
     if (key == "class") return vocabulary_.find_class(text);
     if (key == "method") return vocabulary_.find_method(text);
     if (key == "kernel") return vocabulary_.find_kernel(text);
+    if (key == "program") return parse_vector_program(text, graph_.arena);
     if (key == "cases") return switch_table(text);
     fail("unknown attribute", key);
     return nullptr;

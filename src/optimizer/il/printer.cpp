@@ -6,6 +6,7 @@
 #include "model/class.h"
 #include "optimizer/il/kernel.h"
 #include "optimizer/il/trap_names.h"
+#include "optimizer/x64/vector_text.h"
 
 namespace hearth::opt {
 namespace {
@@ -25,6 +26,7 @@ std::string subject_of(const Node& node) {
     case Op::kCall:
     case Op::kInvoke: return " method=" + text_of(*static_cast<const Method*>(node.subject));
     case Op::kCallKernel: return fmt::format(" kernel={}", static_cast<const Kernel*>(node.subject)->name);
+    case Op::kVectorLoop: return " program=" + to_text(*static_cast<const VectorProgram*>(node.subject));
     case Op::kVirtualObject:
     case Op::kMayUseClass:
     case Op::kNewInstance:

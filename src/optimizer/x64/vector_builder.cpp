@@ -16,9 +16,11 @@ constexpr int kMaxLengthToNarrow = 24;
 // The shortest access that is one instruction.
 constexpr int kLeastBytes = 4;
 constexpr int kLeastLanes = 4;
+constexpr int kMostLanesInLastStage = 8;
 constexpr int kHalf = 16;
 constexpr uint8_t kZeroByte = 0x80;  // To pshufb.
 
+bool has_avx512() { return x64::cpu().avx_level >= 3; }
 int log2_of(int size) { return std::countr_zero(static_cast<unsigned>(size)); }
 VectorOp after(VectorOp first, int distance) { return static_cast<VectorOp>(raw(first) + distance); }
 
@@ -111,6 +113,7 @@ Value VectorBuilder::multiply(Value x, Value y) {
     return add(por, odd, add(pandn, odd_bytes, add(pmullw, x, y)));
   }
   if (size_of(x) < 8) return add_sized(pmullw, 2, x, y);
+  if (has_avx512()) return add(kMultiplyLong, x, y);
   const Value crossed = add(paddq, add(pmuludq, shift(Op::kShr, x, 32), y), add(pmuludq, shift(Op::kShr, y, 32), x));
   return add(paddq, shift(Op::kShl, crossed, 32), add(pmuludq, x, y));
 }
@@ -139,8 +142,11 @@ Value VectorBuilder::integer(Op op, Value x, Value y) {
     case Op::kMin:
     case Op::kMax:
       if (size < 8) return add_sized(op == Op::kMin ? pminsb : pmaxsb, 1, x, y);
+      if (has_avx512()) return add(op == Op::kMin ? kMinLong : kMaxLong, x, y);
       return select(compare_integers(op == Op::kMin ? Condition::kLess : Condition::kGreater, y, x), y, x);
-    case Op::kAbs: return size < 8 ? add_sized(pabsb, 1, x) : integer(Op::kMax, x, integer(Op::kNeg, x));
+    case Op::kAbs:
+      if (size < 8) return add_sized(pabsb, 1, x);
+      return has_avx512() ? add(kAbsLong, x) : integer(Op::kMax, x, integer(Op::kNeg, x));
     case Op::kBitCount: return count_bits(x);
     case Op::kReverseBytes:
       return add(pshufb, x, literal(bytes_from([&](int index) { return (index % kHalf) ^ (size - 1); }), size));
@@ -162,6 +168,7 @@ Value VectorBuilder::unsigned_extreme(Op op, Value x, Value y) {
 Value VectorBuilder::shift(Op op, Value x, int count) {
   const int size = size_of(x);
   if (count >= 8 * size) return op == Op::kSar ? shift(op, x, 8 * size - 1) : splat(size, 0);
+  if (op == Op::kSar && size == 8 && has_avx512()) return add(kShiftSignedBy, x, splat(size, count));
   if (op == Op::kSar && (size == 1 || size == 8)) {
     const Value sign = splat(size, uint64_t{1} << (8 * size - 1 - count));
     return integer(Op::kSub, add(pxor, shift(Op::kShr, x, count), sign), sign);
@@ -177,7 +184,7 @@ Value VectorBuilder::shift_by(Op op, Value x, Value counts) {
   const int size = size_of(x);
   if (op == Op::kRotateLeft)
     return add(por, shift_by(Op::kShl, x, counts), shift_by(Op::kShr, x, integer(Op::kNeg, counts)));
-  if (op == Op::kSar && size == 8) {
+  if (op == Op::kSar && size == 8 && !has_avx512()) {
     const Value sign = shift_by(Op::kShr, sign_bit(size), counts);
     return integer(Op::kSub, add(pxor, shift_by(Op::kShr, x, counts), sign), sign);
   }
@@ -252,6 +259,7 @@ Value VectorBuilder::resize(Value x, int size, bool is_signed) {
     return add({after(is_signed ? pmovsxbw : pmovzxbw, first_of_size[log2_of(from)] + log2_of(size / from) - 1),
                 static_cast<uint8_t>(size), x});
   }
+  if (has_avx512()) return add({kTruncate, static_cast<uint8_t>(size), x, kNoVector, kNoVector, from});
   // Each half of the register gathers its lanes where they belong in the first.
   const int gathered = kHalf * size / from;
   const Value order = literal(bytes_from([&](int index) {
@@ -268,6 +276,7 @@ Value VectorBuilder::convert(Value x, Type from, Type to) {
   if (from == Type::kI32) return to == Type::kF32 ? add(cvtdq2ps, x) : add({cvtdq2pd, 8, x});
   if (is_float(from) && is_float(to)) return to == Type::kF64 ? add({cvtps2pd, 8, x}) : add({kDoubleToFloat, 4, x});
   if (from == Type::kI64 && to == Type::kF64) {
+    if (has_avx512()) return add(kLongToDouble, x);
     // The halves, the upper one biased, become the mantissas of 2^84 and 2^52. Only the last addition rounds.
     const Value high = add(pxor, shift(Op::kShr, x, 32), splat(8, 0x4530000080000000));
     const Value low = add(por, add(pand, x, splat(8, UINT32_MAX)), splat(8, 0x4330000000000000));
@@ -301,7 +310,7 @@ Value VectorBuilder::select(VectorMask mask, Value chosen, Value otherwise) {
 }
 
 Value VectorBuilder::sum_bytes(Value x) { return add(psadbw, add(kOnlyLanes, x), splat(1, 0)); }
-Value VectorBuilder::sum_products(Value x, Value y) { return add(pmaddwd, x, y); }
+Value VectorBuilder::sum_products(Value x, Value y) { return add(pmaddwd, has_avx512() ? add(kOnlyLanes, x) : x, y); }
 
 void VectorBuilder::accumulate(Op op, Type type, uint64_t multiplier, Value value) {
   add({kAccumulate, code_[value].size, value, kNoVector, kNoVector, static_cast<int32_t>(reductions_.size())});
@@ -360,11 +369,15 @@ const VectorProgram* VectorBuilder::finish(Arena& arena, int stream_count, int d
     widest = std::max<int>(widest, each.size);
     if (each.op >= kLoad && each.op <= kStoreIf) narrowest = std::min<int>(narrowest, each.size);
     program.exits |= each.op == kExitIfAny || each.op == kExitUnlessAll;
-    program.stores_by_mask |= each.op == kStoreIf;
+    program.stores_by_loop |= each.op == kStoreIf && !has_avx512();
   }
-  program.lanes = program.least_lanes = (x64::cpu().avx_level >= 2 ? 2 * kHalf : kHalf) / widest;
-  while (program.length <= kMaxLengthToNarrow && program.least_lanes > std::max(kLeastLanes, program.lanes / 4))
-    program.least_lanes /= 2;
+  program.lanes = x64::cpu().vector_size() / widest;
+  program.masks_tail =
+      has_avx512() && !program.exits &&
+      std::ranges::all_of(reductions, [](const VectorReduction& each) { return each.multiplier == 1; });
+  program.least_lanes = program.masks_tail ? kLeastLanes : program.lanes;
+  const int fewest_lanes = std::max(kLeastLanes, std::min(program.lanes / 4, kMostLanesInLastStage));
+  if (program.length <= kMaxLengthToNarrow) program.least_lanes = std::min(program.least_lanes, fewest_lanes);
   for (const VectorReduction& reduction : reductions)
     program.temporaries = std::max(program.temporaries, most_live(reduction.code));
   program.temporaries += most_live(program.body);

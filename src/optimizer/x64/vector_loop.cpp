@@ -1,6 +1,7 @@
 // The code goes in stages, each with fewer lanes than the last: an unrolled loop, a loop over single vectors, and
 // steps of a half and a quarter. Between stages the upper part of each reduction is folded into the lower. An exit
-// goes on to the next stage, which so narrows down the iteration that leaves.
+// goes on to the next stage, which so narrows down the iteration that leaves. With AVX-512 one step under a mask takes
+// the place of the narrow ones, unless there are exits or the order of a reduction matters.
 
 #include "optimizer/x64/vector_loop.h"
 
@@ -22,7 +23,9 @@ static_assert(std::size(kRegisters) == 1 + VectorProgram::kMaxStreams + 2);
 // In elements from the start of the streams; negative going down.
 constexpr Reg64 kPosition = r10;
 constexpr Reg64 kLimit = rax;
-constexpr int kCellSize = 32;
+// In a masked step, the lanes that are iterations.
+constexpr Xbyak::Opmask kActiveLanes(1);
+constexpr Xbyak::Opmask kScratchMask(2);
 constexpr int kMaxLengthToUnrollFourTimes = 12;
 constexpr int kMaxLengthToUnroll = 32;
 constexpr int kLeastVectorsToAlign = 16;
@@ -47,18 +50,22 @@ class LoopEmitter {
 
   void emit() {
     assign_registers();
-    if (cell_count_ != 0) a_.sub(rsp, cell_count_ * kCellSize);
+    if (cell_count_ != 0) a_.sub(rsp, cell_count_ * v_.vector_size());
     read_inputs();
     if (const VectorInstruction* access = access_to_align()) align(*access);
     if (copies_ > 1) emit_unrolled_stage();
     int lanes = program_.lanes;
-    for (; lanes >= program_.least_lanes; lanes /= 2) {
+    if (program_.masks_tail) {
+      emit_stage(lanes);
+      emit_masked_tail();
+    }
+    for (; !program_.masks_tail && lanes >= program_.least_lanes; lanes /= 2) {
       emit_stage(lanes);
       halve_reductions(lanes);
     }
     for (; lanes > 1; lanes /= 2) halve_reductions(lanes);
     if (v_.vector_size() > 16) a_.vzeroupper();
-    if (cell_count_ != 0) a_.add(rsp, cell_count_ * kCellSize);
+    if (cell_count_ != 0) a_.add(rsp, cell_count_ * v_.vector_size());
     if (program_.direction < 0) a_.neg(kPosition);
     a_.mov(eax, low32(kPosition));
   }
@@ -73,6 +80,7 @@ class LoopEmitter {
     int right = kNowhere;
     uint64_t factor = 1;
     bool is_partial = false;  // It has fewer lanes than the accumulators.
+    bool is_masked = false;   // By kActiveLanes.
   };
 
   int reduction_count() const { return static_cast<int>(program_.reductions.size()); }
@@ -101,7 +109,7 @@ class LoopEmitter {
       sets_ /= 2;
     int next = sets_ * reduction_count();
     const int end = next + wanted <= room ? room : room - VectorProgram::kReloadRegisters;
-    cell_count_ = program_.stores_by_mask ? 1 : 0;
+    cell_count_ = program_.stores_by_loop ? 1 : 0;
     for (const VectorValue value : invariants) {
       if (next < end) {
         registers_[value] = next++;
@@ -130,7 +138,7 @@ class LoopEmitter {
       if (each.op != VectorOp::kInvariant || !each.is_needed()) continue;
       const int reg = registers_[value] != kNowhere ? registers_[value] : std::countr_zero(free_);
       v_.broadcast(reg, context_.read_input(first_invariant + each.number), each.size);
-      if (cells_[value] != kNowhere) v_.store(ptr[rsp + cells_[value] * kCellSize], reg, v_.vector_size());
+      if (cells_[value] != kNowhere) v_.store(ptr[rsp + cells_[value] * v_.vector_size()], reg, v_.vector_size());
     }
     for (int index = 0; index < reduction_count(); ++index) {
       const VectorReduction& reduction = program_.reductions[index];
@@ -179,11 +187,29 @@ class LoopEmitter {
     return best;
   }
 
-  // By steps of 8 and 16 bytes, which does for a loop from the start of an array.
   void align(const VectorInstruction& access) {
     const Label done = a_.new_label();
     test_room_for(kLeastVectorsToAlign * program_.lanes);
     a_.jump(negate(has_room()), done);
+    program_.masks_tail ? align_by_mask(access) : align_by_steps(access);
+    a_.bind(done);
+  }
+
+  void align_by_mask(const VectorInstruction& access) {
+    const auto load_count = [&] {
+      a_.lea(r11d, ptr[address_of(access, {program_.lanes})]);
+      a_.neg(r11d);
+      a_.and_(r11d, v_.vector_size() - 1);
+      a_.shr(r11d, std::countr_zero(access.size));
+    };
+    load_count();
+    emit_masked_step();
+    load_count();
+    a_.add(kPosition, r11);
+  }
+
+  // Of 8 and 16 bytes, which does for a loop from the start of an array.
+  void align_by_steps(const VectorInstruction& access) {
     for (const int bytes : {8, 16}) {
       const Label next = a_.new_label();
       const Instance step{.lanes = bytes / access.size, .is_partial = true};
@@ -194,6 +220,32 @@ class LoopEmitter {
       advance(step.lanes);
       a_.bind(next);
     }
+  }
+
+  // Does as many iterations as r11 says, which is less than a vector's worth. Masked lanes touch no memory.
+  void emit_masked_step() {
+    a_.push(kLimit);
+    a_.or_(kLimit, -1);
+    if (program_.direction > 0) {
+      a_.bzhi(r11, kLimit, r11);
+    } else {
+      a_.shrx(r11, kLimit, r11);
+      a_.not_(r11);
+      a_.shr(r11, 64 - program_.lanes);
+    }
+    a_.pop(kLimit);
+    a_.kmovq(kActiveLanes, r11);
+    run(program_.body, {.lanes = program_.lanes, .is_masked = true}, 1);
+  }
+
+  void emit_masked_tail() {
+    const Label done = a_.new_label();
+    test_room_for(0);
+    a_.jump(When::kEqual, done);
+    a_.mov(r11, program_.direction > 0 ? kLimit : kPosition);
+    a_.sub(r11, program_.direction > 0 ? kPosition : kLimit);
+    emit_masked_step();
+    a_.mov(kPosition, kLimit);
     a_.bind(done);
   }
 
@@ -206,9 +258,18 @@ class LoopEmitter {
 
   void accumulate(const VectorInstruction& each, const Instance& at, int sets) {
     const int target = accumulator(each.number, sets == 1 ? sets_ - 1 : at.copy % sets);
-    if (!at.is_partial) return combine(each.number, at.lanes, target, registers_[each.a], sets * at.lanes);
+    const VectorReduction& reduction = program_.reductions[each.number];
+    const int bytes = at.lanes * each.size;
+    // Where neighbours have been summed, kOnlyLanes has done the masking.
+    if (!at.is_partial && (!at.is_masked || reduction.size != reduction.element_size))
+      return combine(each.number, at.lanes, target, registers_[each.a], sets * at.lanes);
     const int operand = take();
-    complete(operand, registers_[each.a], at.lanes * each.size, program_.reductions[each.number].is_idempotent);
+    if (at.is_masked) {
+      reduction.is_idempotent ? v_.copy(v_.sized(operand, bytes), v_.sized(target, bytes)) : v_.clear(operand);
+      v_.move_lanes(v_.sized(operand, bytes) | kActiveLanes, v_.sized(registers_[each.a], bytes), each.size);
+    } else {
+      complete(operand, registers_[each.a], bytes, reduction.is_idempotent);
+    }
     combine(each.number, program_.lanes, target, operand, 0);
     give_back(operand);
   }
@@ -276,8 +337,7 @@ class LoopEmitter {
       const int bytes = lanes * program_.reductions[index].size;
       if (bytes <= program_.reductions[index].element_size) continue;
       const int upper = take();
-      bytes > 16 ? a_.vextracti128(Xmm(upper), Xbyak::Ymm(index), 1)
-                 : v_.shift(VectorOp::psrldq, Xmm(upper), Xmm(index), bytes / 2);
+      v_.upper_half(upper, index, bytes);
       combine(index, lanes / 2, index, upper, lanes / 2);
       give_back(upper);
     }
@@ -293,9 +353,9 @@ class LoopEmitter {
   }
 
   // Whether its one user reads a load's elements itself.
-  bool is_folded(VectorValue value, int lanes) const {
+  bool is_folded(VectorValue value, const Instance& at) const {
     const VectorInstruction& load = code_[value];
-    if (load.op != VectorOp::kLoad || load.use_count != 1) return false;
+    if (load.op != VectorOp::kLoad || load.use_count != 1 || at.is_masked) return false;
     const VectorInstruction& user = code_[load.last_use];
     const VectorForm form = form_of(user.op);
     const bool is_operand =
@@ -304,13 +364,13 @@ class LoopEmitter {
     const auto is_store = [](const VectorInstruction& each) {
       return each.op == VectorOp::kStore || each.op == VectorOp::kStoreIf;
     };
-    return is_operand && lanes * user.size >= 16 && std::none_of(&load, &user, is_store);
+    return is_operand && at.lanes * user.size >= 16 && std::none_of(&load, &user, is_store);
   }
 
   void run(VectorSection section, const Instance& at, int sets) {
     for (VectorValue value = section.begin; value < section.end; ++value) {
       const VectorInstruction& each = code_[value];
-      if (!each.is_needed() || each.is_invariant() || is_folded(value, at.lanes)) continue;
+      if (!each.is_needed() || each.is_invariant() || is_folded(value, at)) continue;
       if (each.op == VectorOp::kLeft || each.op == VectorOp::kRight) {
         registers_[value] = each.op == VectorOp::kLeft ? at.left : at.right;
         continue;
@@ -319,15 +379,14 @@ class LoopEmitter {
       uint32_t dying = reload_invariants(each, reloaded);
       for (const VectorValue input : {each.a, each.b, each.c}) {
         if (input == kNoVector || code_[input].last_use != value || code_[input].is_invariant()) continue;
-        if (code_[input].op != VectorOp::kRight && !is_folded(input, at.lanes)) dying |= 1U << registers_[input];
+        if (code_[input].op != VectorOp::kRight && !is_folded(input, at)) dying |= 1U << registers_[input];
       }
       if (each.op == VectorOp::kAccumulate) {
         accumulate(each, at, sets);
       } else if (each.has_effect()) {
         emit_effect(each, at);
       } else {
-        const bool overwrites =
-            each.a != kNoVector && !is_folded(each.a, at.lanes) && (dying >> registers_[each.a] & 1) != 0;
+        const bool overwrites = each.a != kNoVector && !is_folded(each.a, at) && (dying >> registers_[each.a] & 1) != 0;
         registers_[value] = overwrites ? registers_[each.a] : take();
         dying &= ~(1U << registers_[value]);
         emit_value(each, registers_[value], at);
@@ -345,7 +404,7 @@ class LoopEmitter {
       const int reg = registers_[input] = take();
       reloaded.push_back(input);
       cells_[input] == kNowhere ? load_literal(reg, program_.literals[code_[input].number])
-                                : v_.load(reg, ptr[rsp + cells_[input] * kCellSize], v_.vector_size());
+                                : v_.load(reg, ptr[rsp + cells_[input] * v_.vector_size()], v_.vector_size());
     }
     return before & ~free_;
   }
@@ -355,9 +414,10 @@ class LoopEmitter {
     const Xmm to = v_.sized(reg, bytes);
     // Only these change the size of lanes; anything else takes its operands as it finds them.
     const bool resizes = form_of(each.op) == VectorForm::kWidening || each.op == VectorOp::kUpperHalf ||
-                         each.op == VectorOp::kDoubleToFloat || each.op == VectorOp::kDoubleToInt;
+                         each.op == VectorOp::kDoubleToFloat || each.op == VectorOp::kDoubleToInt ||
+                         each.op == VectorOp::kTruncate;
     const auto operand = [&](VectorValue input) {
-      if (input == kNoVector || is_folded(input, at.lanes)) return to;
+      if (input == kNoVector || is_folded(input, at)) return to;
       return v_.sized(registers_[input], resizes ? at.lanes * code_[input].size : bytes);
     };
     switch (each.op) {
@@ -368,34 +428,62 @@ class LoopEmitter {
         return load_literal(reg, factor);
       }
       case VectorOp::kPosition: a_.lea(r11d, ptr[kPosition + first_lane(at)]); return v_.broadcast(reg, r11, each.size);
-      case VectorOp::kLoad: return v_.load(reg, ptr[address_of(each, at)], bytes);
+      case VectorOp::kLoad:
+        if (at.is_masked) return v_.move_lanes(to | kActiveLanes | a_.T_z, ptr[address_of(each, at)], each.size);
+        return v_.load(reg, ptr[address_of(each, at)], bytes);
       case VectorOp::kOnlyLanes:
+        if (at.is_masked) return v_.move_lanes(to | kActiveLanes | a_.T_z, operand(each.a), each.size);
         return bytes >= 8 ? v_.copy(to, operand(each.a))
                           : v_.shift(VectorOp::psllq, to, operand(each.a), 64 - 8 * bytes);
       default: break;
     }
     const VectorValue last = each.b != kNoVector ? each.b : each.a;
-    if (is_folded(last, at.lanes)) return v_.operate(each, to, operand(each.a), ptr[address_of(code_[last], at)], to);
+    if (is_folded(last, at)) return v_.operate(each, to, operand(each.a), ptr[address_of(code_[last], at)], to);
     v_.operate(each, to, operand(each.a), operand(last), operand(each.c));
   }
 
   void emit_effect(const VectorInstruction& each, const Instance& at) {
     const int bytes = at.lanes * each.size;
-    if (each.op == VectorOp::kStore) return v_.store(ptr[address_of(each, at)], registers_[each.a], bytes);
-    const uint32_t all = UINT32_MAX >> (32 - bytes);
-    if (each.op == VectorOp::kStoreIf) return emit_masked_store(each, at, all);
-    v_.sign_bits(r11d, v_.sized(registers_[each.a], bytes));
-    if (each.op == VectorOp::kExitUnlessAll) a_.not_(r11d);
-    bytes == 32 ? a_.test(r11d, r11d) : a_.test(r11d, all);
-    a_.jump(When::kNotEqual, at.exit);
+    if (each.op == VectorOp::kStoreIf)
+      return v_.has_avx512() ? emit_store_by_opmask(each, at) : emit_store_by_sign_bits(each, at);
+    if (each.op != VectorOp::kStore) return emit_exit(each, bytes, at.exit);
+    if (!at.is_masked) return v_.store(ptr[address_of(each, at)], registers_[each.a], bytes);
+    v_.store_lanes(ptr[address_of(each, at)] | kActiveLanes, v_.sized(registers_[each.a], bytes), each.size);
   }
 
-  void emit_masked_store(const VectorInstruction& store, const Instance& at, uint32_t all) {
+  static uint32_t bits_for(int bytes) { return UINT32_MAX >> (32 - bytes); }
+
+  void emit_exit(const VectorInstruction& exit, int bytes, Label target) {
+    const Xmm condition = v_.sized(registers_[exit.a], bytes);
+    if (condition.isZMM()) {
+      v_.to_opmask(kScratchMask, condition, 1);
+      a_.kortestq(kScratchMask, kScratchMask);  // Sets the zero flag for none, and the carry for all.
+      return a_.jump(exit.op == VectorOp::kExitIfAny ? When::kNotEqual : When::kAboveOrEqual, target);
+    }
+    v_.sign_bits(r11d, condition);
+    if (exit.op == VectorOp::kExitUnlessAll) a_.not_(r11d);
+    bytes == 32 ? a_.test(r11d, r11d) : a_.test(r11d, bits_for(bytes));
+    a_.jump(When::kNotEqual, target);
+  }
+
+  void emit_store_by_opmask(const VectorInstruction& store, const Instance& at) {
+    const int bytes = at.lanes * store.size;
+    v_.to_opmask(kScratchMask, v_.sized(registers_[store.b], bytes), store.size);
+    if (at.is_masked) {
+      a_.kandq(kScratchMask, kScratchMask, kActiveLanes);
+    } else if (bytes < 16) {
+      a_.kshiftlq(kScratchMask, kScratchMask, 64 - at.lanes);
+      a_.kshiftrq(kScratchMask, kScratchMask, 64 - at.lanes);
+    }
+    v_.store_lanes(ptr[address_of(store, at)] | kScratchMask, v_.sized(registers_[store.a], bytes), store.size);
+  }
+
+  void emit_store_by_sign_bits(const VectorInstruction& store, const Instance& at) {
     const int bytes = at.lanes * store.size;
     const Xmm mask = v_.sized(registers_[store.b], bytes);
     const Label done = a_.new_label();
     v_.sign_bits(r11d, mask);
-    a_.and_(r11d, all & UINT32_MAX / ((1U << store.size) - 1));
+    a_.and_(r11d, bits_for(bytes) & UINT32_MAX / ((1U << store.size) - 1));
     a_.jump(When::kEqual, done);
     if (v_.has_avx() && store.size >= 4 && bytes >= 16) {
       a_.vmaskmovps(ptr[address_of(store, at)], mask, v_.sized(registers_[store.a], bytes));
@@ -447,7 +535,7 @@ namespace hearth::opt {
 uint32_t general_registers_of(const VectorProgram& program) {
   uint32_t set = 0;
   for (const x64::Reg64& reg :
-       std::span(x64::kRegisters).first(1 + program.stream_count + (program.stores_by_mask ? 2 : 0)))
+       std::span(x64::kRegisters).first(1 + program.stream_count + (program.stores_by_loop ? 2 : 0)))
     set |= 1U << reg.getIdx();
   return set;
 }

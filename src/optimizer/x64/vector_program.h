@@ -16,28 +16,7 @@
 namespace hearth::opt {
 
 enum class VectorOp : uint8_t {
-  kInvariant,  // Invariant `number` in all lanes.
-  kLiteral,    // Literal `number`.
-  kLeft,       // In a reduction's code: what the earlier iterations gave,
-  kRight,      // what the later ones gave,
-  kFactor,     // and the multiplier raised to the number of the later ones.
-  kPosition,   // In all lanes, how many elements the first lane is from the start of its stream.
-  kLoad,       // From stream `number`, `offset` elements on.
-  kStore,      // Of (a), likewise.
-  kStoreIf,    // Of (a), in the lanes where the mask b is set.
-  kExitIfAny,  // Leaves these iterations to the scalar loop. Precedes all stores and accumulations.
-  kExitUnlessAll,
-  kAccumulate,  // Of (a), into reduction `number`.
-  kUpperHalf,   // Of a 32-byte (a); zero for a shorter one.
-  kOnlyLanes,   // Of (a): zeros for the garbage in the first eight bytes, with the lanes in any place there.
-  kBlend,       // b where the mask c is set, else a. AVX only.
-  kFma,         // a * b + c.
-  kRound,       // As `number` says.
-  kDoubleToFloat,
-  kDoubleToInt,
-  kShiftLeftBy,  // Each lane of a by that of b. AVX2 only.
-  kShiftRightBy,
-  kShiftSignedBy,
+#define SPECIAL(name) name,
 #define COMMUTATIVE(name) name,
 #define BINARY(name) name,
 #define UNARY(name) name,
@@ -50,6 +29,7 @@ enum class VectorForm : uint8_t { kSpecial, kCommutative, kBinary, kUnary, kWide
 
 constexpr VectorForm form_of(VectorOp op) {
   constexpr VectorForm kForms[] = {
+#define SPECIAL(name) VectorForm::kSpecial,
 #define COMMUTATIVE(name) VectorForm::kCommutative,
 #define BINARY(name) VectorForm::kBinary,
 #define UNARY(name) VectorForm::kUnary,
@@ -57,7 +37,7 @@ constexpr VectorForm form_of(VectorOp op) {
 #define SHIFT(name) VectorForm::kShift,
 #include "optimizer/x64/vector_ops.def"
   };
-  return op < VectorOp::paddb ? VectorForm::kSpecial : kForms[raw(op) - raw(VectorOp::paddb)];
+  return kForms[raw(op)];
 }
 
 // The index of an instruction.
@@ -95,7 +75,7 @@ struct VectorReduction {
   uint64_t multiplier;
 };
 
-using VectorLiteral = std::array<uint8_t, 32>;
+using VectorLiteral = std::array<uint8_t, 64>;
 
 struct VectorProgram {
   static constexpr int kRegisters = 16;
@@ -110,11 +90,12 @@ struct VectorProgram {
   int stream_count;
   int direction;  // 1 or -1. Either way, lanes are in the order of addresses.
   int lanes;
-  int least_lanes;  // What is left over is done with half the lanes, and so on down to these.
+  int least_lanes;  // Unless it `masks_tail`, what is left over is done with half the lanes, and so on down to these.
   int length;       // Of the body, in instructions.
   int temporaries;  // Vector registers.
   bool exits;
-  bool stores_by_mask;
+  bool masks_tail;      // What is left over is done in one step, with the other lanes masked off.
+  bool stores_by_loop;  // A conditional store may have to go lane by lane.
 };
 
 // The general registers that the code of a VectorLoop uses, as a RegisterSet.

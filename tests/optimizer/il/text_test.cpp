@@ -33,6 +33,16 @@ b2: frequency=0.25 b0
   EXPECT_NE(first.text().find("-0f, 1e+100d, -infd, f#7fc00001, -9223372036854775808L, null"), std::string::npos);
 }
 
+TEST(IlText, ParsesBackAVectorLoop) {
+  const std::string program =
+      "shape:0:3:1:-1:16:4:3:2:0:1:0;kLoad:4:-1:-1:-1:0:-7:1:1;pslld:4:0:-1:-1:3:0:1:2;kAccumulate:4:1:-1:-1:0:0:0:-1;"
+      "literal:-1:2:3:4:5:6:7:8;reduction:3:6:4:4:0:31;";
+  const ParsedGraph parsed("b0: | n:i32 = vloop 9L, 0L, 0 program=" + program + " | return n");
+  ASSERT_EQ(parsed.problem, "");
+  EXPECT_NE(parsed.text().find(" program=" + program + "\n"), std::string::npos);
+  EXPECT_EQ(flaw_in("b0: | n:i32 = vloop program=kLoad:4; | return n"), "line 2: nothing is called 'kLoad:4;'");
+}
+
 TEST(IlText, NamesWhatIsWrong) {
   EXPECT_EQ(flaw_in("b0: | x:i32 = plus 1, 2 | return x"), "line 2: unknown word 'plus'");
   EXPECT_EQ(flaw_in("b0: | return y"), "line 2: nothing is called 'y'");
