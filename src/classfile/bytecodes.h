@@ -125,4 +125,6 @@ constexpr BasicType element_type_of(Bytecode op) {
   return basic_type_of("IJFDLBCS"[static_cast<uint8_t>(op) - static_cast<uint8_t>(first)]);
 }
 
+constexpr bool is_jsr(Bytecode op) { return op == Bytecode::k_jsr || op == Bytecode::k_jsr_w; }
+
 }  // namespace hearth

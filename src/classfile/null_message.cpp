@@ -80,7 +80,7 @@ class SourceAnalysis {
     }
     inputs_[instruction.bci()] = inputs;
 
-    if (op == k_jsr || op == k_jsr_w) flow_to(instruction.next_bci(), state);
+    if (is_jsr(op)) flow_to(instruction.next_bci(), state);
     if (has_flag(op, kStoresLocal) && instruction.local_index() < kTrackedLocals) {
       state.written_locals |= uint64_t{effect.popped == 2 ? 3U : 1U} << instruction.local_index();
     }

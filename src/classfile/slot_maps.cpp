@@ -14,8 +14,6 @@ namespace {
 // Longer runs of straight code are split, which bounds the cost of a query.
 constexpr uint32_t kMaxBlockBytes = 128;
 
-bool is_jsr(Bytecode op) { return op == Bytecode::k_jsr || op == Bytecode::k_jsr_w; }
-
 }  // namespace
 
 bool SlotMap::apply(const ClassFile& file, const Instruction& instruction) {
@@ -65,14 +63,16 @@ class SlotMaps::Analysis {
       : file_(file), method_(method), code_(file.code(method).data()), block_at_(method.code_length + 1, kInsideBlock) {
     find_blocks();
     flow_to(0, entry_state());
-    while (!pending_.empty()) {
+    while (!pending_.empty() && is_within_limit_) {
       Block& block = blocks_[pending_.top()];
       pending_.pop();
       block.is_pending = false;
-      // Running a block can merge its own states, which then queues it again.
-      for (size_t i = 0; i < block.states.size(); ++i) run(block, i);
+      // Running a block can merge its own states, which then run again.
+      while (block.states_run < block.states.size() && is_within_limit_) run(block, block.states_run++);
     }
   }
+
+  bool is_within_limit() const { return is_within_limit_; }
 
   void store_in(SlotMaps& maps) const {
     maps.states_.reserve(blocks_.size());
@@ -99,6 +99,7 @@ class SlotMaps::Analysis {
     uint16_t end_bci;
     bool is_pending;
     std::vector<SlotMap> states;
+    size_t states_run = 0;  // These first ones have not changed since they ran.
   };
 
   void find_blocks() {
@@ -171,7 +172,11 @@ class SlotMaps::Analysis {
   void flow_to(uint32_t bci, const SlotMap& state) {
     if (bci >= method_.code_length) return;
     Block& block = blocks_[block_at_[bci]];
-    if (!merge(block.states, state) || block.is_pending) return;
+    const size_t count = block.states.size();
+    if (!merge(block.states, state)) return;
+    if (block.states.size() <= count) block.states_run = 0;
+    is_within_limit_ &= block.states.size() <= kMaxStatesPerBlock;
+    if (block.is_pending) return;
     block.is_pending = true;
     pending_.push(block_at_[bci]);
   }
@@ -204,6 +209,7 @@ class SlotMaps::Analysis {
   const MethodInfo& method_;
   const uint8_t* code_;
   bool has_subroutines_ = false;
+  bool is_within_limit_ = true;
   std::vector<uint16_t> block_at_;
   std::vector<Block> blocks_;
   // Earliest block first, so that a join usually runs after all its predecessors.
@@ -212,6 +218,15 @@ class SlotMaps::Analysis {
   SlotMap current_;
   SlotMap thrown_;
 };
+
+bool SlotMaps::is_within_limit(const ClassFile& file, const MethodInfo& method) {
+  for (uint32_t bci = 0; bci < method.code_length;) {
+    const Instruction instruction(file.code(method).data(), bci);
+    if (is_jsr(instruction.opcode())) return Analysis(file, method).is_within_limit();
+    bci = instruction.next_bci();
+  }
+  return true;
+}
 
 SlotMaps::SlotMaps(const ClassFile& file, const MethodInfo& method) : file_(file), method_(&method) {
   Analysis(file, method).store_in(*this);
@@ -244,8 +259,10 @@ SlotMap SlotMaps::at(uint32_t bci, const SlotReader& read_slot) const {
   const std::span<const BlockState> states = states_around(bci);
   const auto agrees_with_frame = [&](const SlotMap& map) {
     if (states.size() == 1 || !read_slot) return true;
+    // Deoptimization leaves zero for an address that will not be used, and so cannot matter.
     for (uint32_t slot = 0; slot < map.slot_count(); ++slot) {
-      if (map.slots_[slot] > SlotMap::kReference && map.slots_[slot] != read_slot(slot)) return false;
+      if (map.slots_[slot] > SlotMap::kReference && read_slot(slot) != 0 && map.slots_[slot] != read_slot(slot))
+        return false;
     }
     return true;
   };

@@ -51,6 +51,10 @@ class SlotMaps {
   // only for methods with subroutines.
   using SlotReader = std::function<uint32_t(uint32_t slot)>;
 
+  // Nested subroutines multiply a block's states, so a class with more than this is refused when it is linked.
+  static constexpr size_t kMaxStatesPerBlock = 1024;
+  static bool is_within_limit(const ClassFile& file, const MethodInfo& method);
+
   // The method has code, which is verified or trusted. The class's bytes and index must outlive the maps.
   SlotMaps(const ClassFile& file, const MethodInfo& method);
 

@@ -26,13 +26,22 @@ public class SubroutineTest extends ClassLoader {
         for (int word : new int[] {1, 11, 12, 0, 0, 1, 9, 4, 6, 1, 7}) out.writeShort(word);
         out.writeInt(12 + code.length);
         out.writeShort(2);
-        out.writeShort(4);
+        out.writeShort(64);
         out.writeInt(code.length);
         out.write(code);
         out.write(new byte[6]);
         return new SubroutineTest()
                 .defineClass("Old", bytes.toByteArray(), 0, bytes.size())
                 .getMethod("run", Object.class, Runnable.class);
+    }
+
+    /** Each level calls the next twice, so the innermost is reached in 2^depth ways. */
+    static String nested(int depth) {
+        String code = "a80008 a80005 2a b0"; // jsr 8, jsr 8, aload_0, areturn
+        for (int level = 1; level < depth; level++) {
+            code += "3a%02x a80008 a80005 a9%02x".formatted(level + 1, level + 1); // astore, jsr, jsr, ret
+        }
+        return code + "3a3f 2b b9000a0100 a93f";
     }
 
     public static void main(String[] args) throws Exception {
@@ -47,5 +56,14 @@ public class SubroutineTest extends ClassLoader {
             Expect.thrown(VerifyError.class, () -> define(major, "03 b0"));
         }
         Expect.thrown(VerifyError.class, () -> define(51, code));
+
+        int[] calls = {0};
+        Runnable count = () -> {
+            if (++calls[0] % 100 == 0) System.gc();
+        };
+        Expect.equal("kept", define(49, nested(10)).invoke(null, "kept", count));
+        Expect.equal(1024, calls[0]);
+        String refusal = Expect.thrown(LinkageError.class, () -> define(49, nested(40))).getMessage();
+        Expect.that(refusal.endsWith("more than 1024 chains of jsr"), refusal);
     }
 }

@@ -94,7 +94,7 @@ class TemplateCompiler final : Emitters {
       if (!has_flag(op, kBranches | kSwitches)) continue;
       at.for_each_target(
           [&](uint32_t target) { mark_block(target, target <= at.bci() ? Block::kLoopHeader | Block::kEntry : 0); });
-      if ((op == Bytecode::k_jsr || op == Bytecode::k_jsr_w) && slot_maps_of(method_).is_reachable(at.next_bci())) {
+      if (is_jsr(op) && slot_maps_of(method_).is_reachable(at.next_bci())) {
         mark_block(at.next_bci(), 0);
         return_bcis_.push_back(at.next_bci());
       }

@@ -64,8 +64,8 @@ void Builder::enter_at_loop() {
   const uint32_t bci = *request_.entry_bci;
   scope_->at = Instruction(scope_->method.code, bci);
   for (uint32_t local = 0; local < scope_->method.max_locals; ++local) {
-    if (!scope_->shape.is_live(bci, local)) continue;
-    scope_->values[local] = add(Op::kLoopEntryLocal, scope_->shape.type_of_live_local(bci, local), {});
+    if (!scope_->live_before(bci).contains(local)) continue;
+    scope_->values[local] = add(Op::kLoopEntryLocal, scope_->shape.type_of_live_local_at_entry(local), {});
     scope_->values[local]->value = local;
   }
   scope_->locks.resize(request_.locks_at_entry);
@@ -97,8 +97,9 @@ Node* Builder::caller_state(Scope& scope) {
 
 Node* Builder::state_of(Scope& scope, uint32_t bci, uint32_t top, Resume resume) {
   Node* state = graph_.make_with_inputs(Op::kFrameState, Type::kVoid, top + scope.locks.size());
+  const LiveSet live = scope.live_before(bci);
   for (uint32_t slot = 0; slot < top; ++slot) {
-    if (slot >= scope.method.max_locals || scope.shape.is_live(bci, slot)) state->input(slot) = scope.values[slot];
+    if (slot >= scope.method.max_locals || live.contains(slot)) state->input(slot) = scope.values[slot];
   }
   std::ranges::copy(scope.locks, state->input_array + top);
   state->value = std::ssize(scope.locks);

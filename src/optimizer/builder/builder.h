@@ -54,6 +54,8 @@ struct Scope {
   std::vector<std::vector<Edge>> incoming = {};  // By region.
   std::map<uint32_t, OpenLoop> loops = {};
   std::vector<Edge> returns = {};
+
+  LiveSet live_before(uint32_t bci) const { return shape.live_before(*region, bci); }
 };
 
 // A call that is being built. Its arguments are one node each.
@@ -123,6 +125,7 @@ class Builder {
   bool is_worth_threading(Instruction next, const Node* top) const;
   std::pair<Block*, Block*> split(const Test& test, float probability);
   void branch(Test test);
+  void return_from_subroutine();
   void select_case();
   void return_value(Node* result);
   void lock(Node* object, uint32_t resume_bci);

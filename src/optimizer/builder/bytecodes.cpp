@@ -65,6 +65,9 @@ void Builder::build_instruction() {
     }
     case k_goto:
     case k_goto_w: return jump(at.branch_target());
+    case k_jsr:
+    case k_jsr_w: push(graph_.int_constant(static_cast<int32_t>(at.next_bci()))); return jump(at.branch_target());
+    case k_ret: return return_from_subroutine();
     case k_tableswitch:
     case k_lookupswitch: return select_case();
     case k_getstatic ... k_putfield: return access_field(op);

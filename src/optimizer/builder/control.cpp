@@ -30,6 +30,7 @@ Scope Builder::open_scope(Method& method, const MethodShape& shape, int depth) {
   scope.values = graph_.arena.make_array<Node*>(method.max_locals + method.max_stack + 1);
   scope.top = scope.top_before = method.max_locals;
   scope.at = Instruction(method.code, 0);
+  scope.region = shape.regions().data();
   scope.incoming.resize(shape.regions().size());
   result_.bytecode_size += method.code_length();
   return scope;
@@ -89,7 +90,7 @@ void Builder::build_regions() {
     scope.locks.assign(edge.locks.begin(), edge.locks.end());
     scope.region = &scope.shape.regions()[index];
     go_to_instruction(scope.shape.start_of(*scope.region));
-    if (reachable_ && scope.region->is_loop_header) open_loop(index);
+    if (reachable_ && scope.region->is_loop_header()) open_loop(index);
     build_region();
     if (graph_.node_count() > kMaxNodes) fail("too many nodes");
     vm_.poll();
@@ -132,10 +133,10 @@ void Builder::open_loop(uint32_t region_index) {
   Block* header = graph_.new_block(loop_frequency());
   graph_.end_with_goto(reducer_.block(), header);
   reducer_.enter(header, kAllLocations);
+  const std::vector<bool> assigned = scope.shape.assigned_in_loop(*scope.region);
   const std::span<Node*> phis = graph_.arena.make_array<Node*>(scope.top);
   for (uint32_t slot = 0; slot < scope.top; ++slot) {
-    const bool varies =
-        slot >= scope.method.max_locals || (scope.region->assigned_in_loop[slot] && scope.shape.is_live(bci, slot));
+    const bool varies = slot >= scope.method.max_locals || (assigned[slot] && scope.live_before(bci).contains(slot));
     if (!varies || scope.values[slot] == nullptr) continue;
     phis[slot] = graph_.add_phi(header, scope.values[slot]->type, 2);
     phis[slot]->input(0) = std::exchange(scope.values[slot], phis[slot]);
@@ -182,17 +183,20 @@ void Builder::jump(uint32_t bci) {
   const Instruction origin = scope.at;
   const uint32_t top = scope.top;
   const uint32_t top_before = scope.top_before;
-  const uint32_t target = scope.shape.region_at(*from, bci);
+  const std::optional<uint32_t> found = scope.shape.region_at(*from, bci);
+  if (!found) return fail("irregular subroutines");
+  const uint32_t target = *found;
   go_to_instruction(bci);
   scope.region = &scope.shape.regions()[target];
-  if (!scope.region->is_loop_header && is_worth_threading(scope.at, top > 0 ? scope.values[top - 1] : nullptr)) {
+  if (!scope.region->is_loop_header() && is_worth_threading(scope.at, top > 0 ? scope.values[top - 1] : nullptr)) {
     build_instruction();
     if (reachable_) jump(scope.at.next_bci());
   } else {
     prepare_for_escape();
     const Edge edge = leave_block(scope.values.first(top));
+    const LiveSet live = scope.live_before(bci);
     for (uint32_t local = 0; local < scope.method.max_locals; ++local) {
-      if (!scope.shape.is_live(bci, local)) edge.values[local] = nullptr;
+      if (!live.contains(local)) edge.values[local] = nullptr;
     }
     scope.incoming[target].push_back(edge);
   }
@@ -247,7 +251,7 @@ void Builder::branch(Test test) {
     return;
   }
   // A loop's own test stays a branch, for the loop passes to see.
-  if (is_one_sided && !scope.region->is_loop_header && target > scope.at.bci()) {
+  if (is_one_sided && !scope.region->is_loop_header() && target > scope.at.bci()) {
     guard(usually_taken ? test : test.negated(), Trap::kUnreached);
     if (usually_taken) jump(target);
     return;
@@ -261,6 +265,11 @@ void Builder::branch(Test test) {
   is_one_sided && !usually_taken ? deoptimize(Trap::kUnreached) : jump(target);
   resume({not_taken, before, {}, {}});
   if (is_one_sided && usually_taken) deoptimize(Trap::kUnreached);
+}
+
+void Builder::return_from_subroutine() {
+  const Node* address = scope_->values[scope_->at.local_index()];
+  address->is_constant() ? jump(address->integer()) : fail("irregular subroutines");
 }
 
 void Builder::select_case() {

@@ -35,7 +35,7 @@ std::optional<uint32_t> handler_that_ignores(const Scope& scope, const Test& tes
     const Instruction first(scope.method.code, handler.handler_bci);
     const bool ignores =
         first.opcode() == Bytecode::k_pop ||
-        (has_flag(first.opcode(), kStoresLocal) && !scope.shape.is_live(first.next_bci(), first.local_index()));
+        (has_flag(first.opcode(), kStoresLocal) && !scope.live_before(first.next_bci()).contains(first.local_index()));
     return handler.has_run && ignores ? std::optional<uint32_t>(handler.handler_bci) : std::nullopt;
   }
   return std::nullopt;

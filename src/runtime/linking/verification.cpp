@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/options.h"
+#include "classfile/slot_maps.h"
 #include "classfile/verifier.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
@@ -88,6 +89,16 @@ Result<void> verify(Mutator& m, Class& cls) {
                "{}", result.message);
 }
 
+Result<void> check_subroutines(Mutator& m, Class& cls) {
+  for (const Method& method : cls.methods()) {
+    if (cls.file().major_version() > kTypeCheckingMajorVersion) break;
+    if (method.code == nullptr || SlotMaps::is_within_limit(cls.file(), *method.info)) continue;
+    return raise(m, Known::kLinkageError, "'{}' has a subroutine that is reached by more than {} chains of jsr",
+                 method.external_name(), SlotMaps::kMaxStatesPerBlock);
+  }
+  return {};
+}
+
 }  // namespace
 
 // Threads may race to link a class, and a failure is not remembered: the work has no effect that a repeat would change.
@@ -98,6 +109,7 @@ Result<void> link_class(Mutator& m, Class& cls) {
   if (cls.super != nullptr) TRY(link_class(m, *cls.super));
   for (Class* interface : cls.interfaces) TRY(link_class(m, *interface));
   if (needs_verification(cls)) TRY(verify(m, cls));
+  TRY(check_subroutines(m, cls));
   TRY(constrain_overriding_methods(m, cls));
   ClassState expected = ClassState::kLoaded;
   std::atomic_ref(cls.state).compare_exchange_strong(expected, ClassState::kLinked);
