@@ -24,6 +24,20 @@ struct MethodLabel {
   const void* address = nullptr;  // Of the VM's record of the method.
 };
 
+struct BodyLabel {
+  MethodLabel method{};
+  OptLevel level{};
+  bool profiled = false;
+  std::optional<int> loop_entry_bci{};  // Of a body that only a loop enters.
+  uint32_t compile_id = 0;
+  uintptr_t start = 0;
+  size_t size = 0;
+};
+
+// Two causes of the event Retired that are no fault of the code.
+inline constexpr std::string_view kReplaced = "newer code replaced it";
+inline constexpr std::string_view kEvicted = "it was evicted";
+
 struct QueueState {
   int size = 0;
   int first_compilations = 0;

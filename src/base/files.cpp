@@ -53,6 +53,18 @@ bool write_fully(int descriptor, std::string_view text) {
   return true;
 }
 
+bool write_file(const std::string& path, std::string_view text) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) return false;
+  const bool is_written = write_fully(descriptor, text);
+  return close(descriptor) == 0 && is_written;
+}
+
+std::string with_process_id(std::string text) {
+  for (size_t at = 0; (at = text.find("%p", at)) != std::string::npos;) text.replace(at, 2, std::to_string(getpid()));
+  return text;
+}
+
 std::optional<MappedFile> MappedFile::open(const std::string& path) {
   InputFile file(path);
   struct stat status {};

@@ -15,6 +15,12 @@ std::optional<std::string> read_file(const std::string& path);
 // Writes all of `text`, going on after a signal or a short write. False on failure, with errno set.
 bool write_fully(int descriptor, std::string_view text);
 
+// Creates or replaces the file. False on failure, with errno set.
+bool write_file(const std::string& path, std::string_view text);
+
+// With each %p as this process's id.
+std::string with_process_id(std::string text);
+
 // A regular file, mapped read-only for as long as this object lives.
 class MappedFile {
  public:

@@ -60,6 +60,9 @@ constexpr HotSpotGroup kHotSpotGroups[] = {
 #undef HOTSPOT_FLAGS
 };
 
+// Guards the settings, and the fields that are strings.
+constinit Mutex values_mutex{Rank::kLeaf};
+
 template <class T, class MaybeConstOptions>
 auto& field(MaybeConstOptions& in, const Flag& flag) {
   using Field = std::conditional_t<std::is_const_v<MaybeConstOptions>, const T, T>;
@@ -118,6 +121,12 @@ std::string as_text(const FlagValue& value) {
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
+std::vector<Flag> sorted_flags() {
+  std::vector<Flag> flags = all_flags();
+  std::ranges::sort(flags, {}, &Flag::name);
+  return flags;
+}
+
 // One line in the layout of HotSpot's -XX:+PrintFlagsFinal, which scripts cut by field.
 std::string listing_line(const Flag& flag, const Options& from) {
   constexpr char kTypes[][8] = {"bool", "int", "intx", "size_t", "double", "ccstr"};
@@ -153,6 +162,7 @@ std::vector<Flag> all_flags() {
 }
 
 FlagValue flag_value(const Flag& flag, const Options& from) {
+  const LockGuard guard(values_mutex);
   if (!flag.has_field()) {
     const Options::Setting* setting = find_setting(flag, from);
     std::string_view zero = flag.type == kBool ? "false" : flag.type == kString ? "" : "0";
@@ -168,6 +178,7 @@ FlagValue flag_value(const Flag& flag, const Options& from) {
 }
 
 FlagOrigin flag_origin(const Flag& flag, const Options& from) {
+  const LockGuard guard(values_mutex);
   const Options::Setting* setting = find_setting(flag, from);
   return setting != nullptr ? setting->origin : FlagOrigin::kDefault;
 }
@@ -176,10 +187,25 @@ std::optional<std::string> set_flag(const Flag& flag, std::string_view text, Fla
   std::optional<FlagValue> value = parse_value(flag, text);
   if (!value) return fmt::format("{} must be {}", flag.name, valid_values(flag));
   if (flag.has(kFixed)) return std::nullopt;
+  const LockGuard guard(values_mutex);
   if (flag.has_field()) store(flag, *value, in);
   std::erase_if(in.settings, [&](const Options::Setting& setting) { return setting.name == flag.name; });
   in.settings.push_back({flag.name, std::string(text), origin});
   return std::nullopt;
+}
+
+std::optional<std::string> set_manageable_flag(std::string_view name, std::string_view text, FlagOrigin origin) {
+  const std::optional<Flag> flag = find_flag(name);
+  if (!flag) return fmt::format("flag {} does not exist", name);
+  if (!flag->has(kManageable)) return fmt::format("flag '{}' cannot be changed while the VM runs", name);
+  if (flag->type == kBool && (text == "1" || text == "0")) text = text == "1" ? "true" : "false";
+  if (flag->has(kLacking) && text == "true") return fmt::format("Hearth does not implement {}", name);
+  return set_flag(*flag, text, origin);
+}
+
+std::string text_of_flag(std::string_view name) {
+  const std::optional<Flag> flag = find_flag(name);
+  return flag ? as_text(flag_value(*flag)) : "";
 }
 
 void set_flag_ergonomically(std::string_view name, uint64_t value) {
@@ -195,18 +221,25 @@ std::string flag_as_argument(const Flag& flag, const Options& from) {
   return fmt::format("-XX:{}={}", flag.name, as_text(value));
 }
 
-std::string requested_flag_listings(const Options& from) {
-  if (!from.print_command_line_flags && !from.print_flags_final) return {};
-  std::vector<Flag> flags = all_flags();
-  std::sort(flags.begin(), flags.end(), [](const Flag& a, const Flag& b) { return a.name < b.name; });
-  std::string changed;
-  std::string table = "[Global flags]\n";
-  for (const Flag& flag : flags) {
-    bool is_set = flag_origin(flag, from) != FlagOrigin::kDefault;
-    if (is_set) changed += flag_as_argument(flag, from) + " ";
-    if (is_set || flag.has_field()) table += listing_line(flag, from);
+std::string changed_flags(const Options& from) {
+  std::string text;
+  for (const Flag& flag : sorted_flags()) {
+    if (flag_origin(flag, from) != FlagOrigin::kDefault) text += flag_as_argument(flag, from) + " ";
   }
-  return (from.print_command_line_flags ? changed + "\n" : "") + (from.print_flags_final ? table : "");
+  return text;
+}
+
+std::string flag_table(const Options& from) {
+  std::string text = "[Global flags]\n";
+  for (const Flag& flag : sorted_flags()) {
+    if (flag.has_field() || flag_origin(flag, from) != FlagOrigin::kDefault) text += listing_line(flag, from);
+  }
+  return text;
+}
+
+std::string requested_flag_listings(const Options& from) {
+  return (from.print_command_line_flags ? changed_flags(from) + "\n" : "") +
+         (from.print_flags_final ? flag_table(from) : "");
 }
 
 }  // namespace hearth

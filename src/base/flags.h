@@ -51,11 +51,21 @@ FlagOrigin flag_origin(const Flag& flag, const Options& from = options());
 [[nodiscard]] std::optional<std::string> set_flag(const Flag& flag, std::string_view text, FlagOrigin origin,
                                                   Options& in = mutable_options());
 
+// While the VM runs. A switch may also be given as 1 or 0. Returns why the flag or the text will not do, or nothing.
+[[nodiscard]] std::optional<std::string> set_manageable_flag(std::string_view name, std::string_view text,
+                                                             FlagOrigin origin);
+// Another thread may be setting a manageable string, so its field is read through this.
+std::string text_of_flag(std::string_view name);
+
 // Records the size that the VM chose for a flag, unless the user's value is that already.
 void set_flag_ergonomically(std::string_view name, uint64_t value);
 
 // "-XX:+Name" or "-XX:Name=value".
 std::string flag_as_argument(const Flag& flag, const Options& from = options());
+
+// The flags that have been set, as arguments on one line; and HotSpot's table of them and of all that have an effect.
+std::string changed_flags(const Options& from = options());
+std::string flag_table(const Options& from = options());
 
 // What -XX:+PrintCommandLineFlags and -XX:+PrintFlagsFinal ask for; usually nothing.
 // Start-up prints it on standard output once the heap has its size.

@@ -25,7 +25,8 @@ struct JitOptions {
     kCompileEnd = 2,
     kCompilePerformance = 4,
     kDeoptimization = 8,
-    kCodeCache = 16
+    kCodeCache = 16,
+    kInlining = 32
   };
 
   std::string text;     // As typed, after the colon.

@@ -21,6 +21,7 @@ void futex_wake_all(std::atomic<uint32_t>& word);
 
 // Outermost first. A thread takes locks in strictly increasing rank; debug builds check it.
 enum class Rank : uint8_t {
+  kCounters,
   kThreads,
   kService,  // State of one API module or service thread.
   kClassInitialization,

@@ -242,6 +242,7 @@ class OptionParser {
       }
     }
     if (name == "java.compiler" && (value.empty() || value == "NONE")) interpret_only_ = true;
+    if (name.starts_with("com.sun.management")) result_.management_server = true;
     if (!name.empty()) set_property(name, value);
     return true;
   }
@@ -426,6 +427,7 @@ class OptionParser {
     if (result_.verbose_class) {
       log_output_named("stdout", result_.log_outputs).topics |= LogOutput::kClassLoad | LogOutput::kClassUnload;
     }
+    if (result_.management_server) apply_module_option("jdk.module.addmods.", "jdk.management.agent");
     std::string appended;
     for (const std::string& entry : result_.boot_class_path_append) appended += (appended.empty() ? "" : ":") + entry;
     if (!appended.empty()) set_property("jdk.boot.class.path.append", appended);

@@ -23,6 +23,9 @@ inline std::pair<std::string_view, std::string_view> cut(std::string_view text, 
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
+// Without the spaces, tabs and line ends at either end.
+std::string_view trim(std::string_view text);
+
 // The non-empty pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -5,6 +5,8 @@
 
 #include "heap/access.h"
 
+#include "model/method_label.h"
+
 namespace hearth {
 
 void SafepointTableDeleter::operator()(SafepointTable* table) const {
@@ -20,6 +22,7 @@ Body::Body(Description& description, uint8_t* code, uint32_t size)
       method_(description.method),
       size_(size),
       frame_size_(description.frame_size),
+      compile_id_(description.compile_id),
       level_(description.level),
       is_profiling_(description.is_profiling),
       is_loop_body_(description.is_loop_body),
@@ -52,6 +55,16 @@ void Body::move_to(uint8_t* code) {
     displacement -= distance;
     std::memcpy(code, &displacement, sizeof(displacement));
   }
+}
+
+BodyLabel Body::label() const {
+  return {.method = label_of(method()),
+          .level = level(),
+          .profiled = is_profiling(),
+          .loop_entry_bci = is_loop_body() ? first_entry_bci() : std::nullopt,
+          .compile_id = compile_id_,
+          .start = address_of(code_),
+          .size = size_};
 }
 
 size_t Body::side_table_bytes() const { return size_in_bytes() + (is_optimized() ? safepoints_->size_in_bytes() : 0); }

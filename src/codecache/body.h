@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/jit_options.h"
+#include "base/events.h"
 #include "base/trailing_arrays.h"
 #include "codecache/assumption.h"
 #include "codecache/relocatable_code.h"
@@ -48,6 +48,7 @@ class Body : public TrailingArrays<Body, Assumption, CodeSite, CodeEntry, uint8_
     std::vector<CodeEntry> entries = {};  // By bci.
     OwnedSafepointTable safepoints = {};  // Of optimized code.
     std::vector<Assumption> assumptions = {};
+    uint32_t compile_id = 0;
   };
 
   static Body* create(Description& description, const RelocatableCode& source, uint8_t* code);
@@ -58,6 +59,8 @@ class Body : public TrailingArrays<Body, Assumption, CodeSite, CodeEntry, uint8_
   bool is_profiling() const { return is_profiling_; }
   bool is_loop_body() const { return is_loop_body_; }
   uint32_t locks_at_entry() const { return locks_at_entry_; }
+  uint32_t compile_id() const { return compile_id_; }
+  BodyLabel label() const;
   uint32_t frame_size() const { return frame_size_; }
   const SafepointTable* safepoints() const { return safepoints_.get(); }
   OwnedSafepointTable take_safepoints() { return std::move(safepoints_); }
@@ -82,7 +85,6 @@ class Body : public TrailingArrays<Body, Assumption, CodeSite, CodeEntry, uint8_
 
   // The code cache's, under its lock.
   Body* next_loop_body = nullptr;
-  uint32_t number = 0;  // In the order of installation.
   // The tiering policy's.
   mutable std::atomic<uint32_t> samples = 0;
 
@@ -98,6 +100,7 @@ class Body : public TrailingArrays<Body, Assumption, CodeSite, CodeEntry, uint8_
   LowPtr<Method> method_;
   uint32_t size_;
   uint32_t frame_size_;
+  uint32_t compile_id_;
   OptLevel level_;
   bool is_profiling_ : 1;
   bool is_loop_body_ : 1;

@@ -22,7 +22,6 @@ constexpr uint32_t kBlockHeader = sizeof(Body*);
 struct State {
   FreeSpace space;
   std::vector<Body*> bodies;
-  uint32_t installations = 0;
   CodeCacheUsage usage;  // But for what `space` knows.
 };
 
@@ -64,8 +63,9 @@ void release_pages(FreeSpace::Range freed, FreeSpace::Range free) {
   if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
 }
 
-void retire(State& locked, Body& body) {
+void retire(State& locked, Body& body, std::string_view cause) {
   if (body.is_retired.exchange(true)) return;
+  if (event_enabled<Retired>()) emit(Retired{body.label(), cause});
   locked.usage.retired += block_size(body.size());
   if (body.is_optimized()) locked.usage.optimized -= block_size(body.size());
   MethodState& method_state = body.method().state();
@@ -81,6 +81,7 @@ void retire(State& locked, Body& body) {
 }
 
 void free_body(State& locked, Body* body, std::vector<OwnedSafepointTable>& tables) {
+  if (event_enabled<CodeFreed>()) emit(CodeFreed{body->label()});
   unmark_start(*body);
   const auto start = static_cast<uint32_t>(body->code() - bodies_start);
   const uint32_t size = block_size(body->size());
@@ -140,7 +141,6 @@ const Body* install_body(CompiledMethod& compiled) {
   auto* body = Body::create(compiled.description, compiled.code, code);
   copy_and_patch(compiled.code, code);
   mark_start(body);
-  body->number = ++locked->installations;
   locked->bodies.push_back(body);
   CodeCacheUsage& usage = locked->usage;
   usage.used = locked->space.used();
@@ -156,11 +156,11 @@ const Body* install_body(CompiledMethod& compiled) {
   Body* replaced = method_state.body;
   store_release(method_state.body, body);
   store_release(method.entry, code);
-  if (replaced != nullptr) retire(*locked, *replaced);
+  if (replaced != nullptr) retire(*locked, *replaced, kReplaced);
   return body;
 }
 
-void retire_body(const Body& body) { retire(*state->lock(), const_cast<Body&>(body)); }
+void retire_body(const Body& body, std::string_view cause) { retire(*state->lock(), const_cast<Body&>(body), cause); }
 
 const Body* find_loop_body(Method& method, uint32_t bci) {
   const MethodState& method_state = method.state();
@@ -189,10 +189,10 @@ const Body* find_body(const uint8_t* pc) {
   return pc <= code + body->size() ? body : nullptr;
 }
 
-void retire_bodies_if(FunctionRef<bool(const Body&)> matches) {
+void retire_bodies_if(std::string_view cause, FunctionRef<bool(const Body&)> matches) {
   auto locked = state->lock();
   for (Body* body : locked->bodies) {
-    if (!body->is_retired && matches(*body)) retire(*locked, *body);
+    if (!body->is_retired && matches(*body)) retire(*locked, *body, cause);
   }
 }
 
@@ -214,11 +214,12 @@ void compact_bodies() {
   for (Body* body : locked->bodies) {
     unmark_start(*body);
     Method& method = body->method();
-    const bool is_entered = method.entry == body->code();
+    const uint8_t* old_code = body->code();
     body->move_to(bodies_start + locked->space.take(block_size(body->size())).value_or(0));
     mark_start(body);
     if (method.state().body == body) method.state().watched_code = body->code();
-    if (is_entered) method.entry = body->code();
+    if (method.entry == old_code) method.entry = body->code();
+    if (event_enabled<CodeMoved>() && body->code() != old_code) emit(CodeMoved{body->label(), address_of(old_code)});
   }
   const uint32_t frontier = locked->space.frontier();
   release_pages({frontier, old_frontier - frontier}, {frontier, locked->space.capacity() - frontier});

@@ -26,8 +26,8 @@ bool in_fixed_code(const void* pc);
 // Copies, patches and publishes a body, and retires the one that it replaces. Null if there is no room.
 // The result, like any Body*, may be freed at the next safepoint.
 const Body* install_body(CompiledMethod& compiled);
-// If calls entered it, the next one binds the method afresh.
-void retire_body(const Body& body);
+// If calls entered it, the next one binds the method afresh. The cause is for people: see the event Retired.
+void retire_body(const Body& body, std::string_view cause);
 // The method's installed loop body that has this entry, or null.
 const Body* find_loop_body(Method& method, uint32_t bci);
 // Points a method that has no body at fixed code.
@@ -45,7 +45,7 @@ void intercept_calls(const void* entry, FunctionRef<void(const Body&)> prepare);
 void stop_intercepting_calls(Method& method);
 
 // For the sweeper, in a stopped world.
-void retire_bodies_if(FunctionRef<bool(const Body&)> matches);
+void retire_bodies_if(std::string_view cause, FunctionRef<bool(const Body&)> matches);
 // Hands over the safepoint tables of those that it frees.
 void free_retired_bodies(std::vector<OwnedSafepointTable>& tables);
 // Slides the bodies together. Return addresses are the caller's concern.

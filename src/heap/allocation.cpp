@@ -123,6 +123,12 @@ Ref allocate_slowly(Mutator& m, Class& cls, size_t bytes) {
   return object;
 }
 
+int64_t allocated_bytes(const Thread& thread) {
+  const int64_t unused = int64_t{load_acquire(thread.tlab.end)} - load_acquire(thread.tlab.top);
+  const int64_t unused_bytes = std::clamp<int64_t>(unused * kObjectAlignment, 0, kLargestTlab);
+  return static_cast<int64_t>(load_acquire(thread.allocated_bytes)) - unused_bytes;
+}
+
 Ref try_allocate_mirror(Mutator& m, Class& mirror_class, Class& described) {
   if (const Ref mirror = spaces->mirrors.allocate(mirror_class, described, spaces->slots)) return mirror;
   collect_all(m, GcCause::kMetadata);

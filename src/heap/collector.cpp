@@ -35,7 +35,7 @@ HeapUsage total_of(const PoolUsages& pools) {
   return total;
 }
 
-std::string_view name_of(GcCause cause) {
+const char* name_of(GcCause cause) {
   switch (cause) {
     case GcCause::kAllocation: return "Allocation Failure";
     case GcCause::kExplicit: return "System.gc()";
@@ -72,6 +72,10 @@ void Collector::start(const HeapLimits& limits) {
   prefer_huge_pages(spaces->old.start() + 8 * kMiB, spaces->old.reserved().end);
   prefer_huge_pages(spaces->eden.start() + 8 * kMiB, spaces->eden.reserved().end);
   resize_young();
+  if (!options().always_pre_touch) return;
+  const size_t eden = std::max(spaces->eden.capacity(), std::min(limits.max_eden, limits.initial / 3));
+  populate_pages(spaces->eden.start(), spaces->eden.start() + eden);
+  populate_pages(spaces->old.start(), spaces->old.start() + limits.initial - std::min(eden, limits.initial));
 }
 
 void Collector::resize_young() {
@@ -86,6 +90,7 @@ void Collector::resize_young() {
 
 bool Collector::collect(std::span<Thread* const> threads, Depth depth, GcCause cause) {
   for (Thread* thread : threads) retire_tlab(*thread);
+  store_release(heap_statistics.present_cause, name_of(cause));
   const PoolUsages before = heap_pool_usages();
   const int64_t start = uptime_nanos();
   const bool is_full = depth != Depth::kYoung || spaces->old.used() >= policy_.full_threshold();
@@ -159,6 +164,8 @@ void Collector::record(CollectorRecord& kind, const PoolUsages& before, int64_t 
   }
   const HeapUsage after = total_of(kind.after);
   heap_statistics.reclaimed_bytes += total_of(before).used - after.used;
+  store_release(heap_statistics.last_cause, name_of(cause));
+  store_release(heap_statistics.present_cause, HeapStatistics::kNoCause);
   if (event_enabled<Collected>()) {
     emit(Collected{id, &kind == &heap_statistics.full, name_of(cause), total_of(before).used, after.used,
                    after.committed, end_nanos - start_nanos});

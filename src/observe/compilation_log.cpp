@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "base/os.h"
 
 namespace hearth {
@@ -36,8 +37,7 @@ std::string stamp() { return fmt::format("stamp='{:.3f}'", static_cast<double>(u
 
 bool CompilationLog::start(std::string path) {
   if (path.empty()) path = "hotspot_pid%p.log";
-  if (const size_t at = path.find("%p"); at != std::string::npos) path.replace(at, 2, std::to_string(getpid()));
-  if (!file_.open(path)) return false;
+  if (!file_.open(with_process_id(path))) return false;
   file_.write(fmt::format("<?xml version='1.0' encoding='UTF-8'?>\n<hotspot_log process='{}' time_ms='{}'>\n<tty>\n",
                           getpid(), wall_clock_millis()));
   Sink<Compiled>::subscribe();

@@ -73,6 +73,11 @@ std::string format_time(const char* format, int64_t epoch_millis, bool utc) {
   return {text, strftime_l(text, sizeof text, format, &fields, kPlainLocale)};
 }
 
+std::string iso_time(bool utc) {
+  int64_t now = wall_clock_millis();
+  return fmt::format("{}.{:03}{}", format_time("%FT%T", now, utc), now % 1000, format_time("%z", now, utc));
+}
+
 std::string stamped_file_name(std::string_view stem) {
   return fmt::format("{}.{}.{}", stem, format_time("%Y%m%d.%H%M%S", wall_clock_millis()), getpid());
 }

@@ -38,6 +38,9 @@ class LogFile {
 // By a strftime format.
 std::string format_time(const char* format, int64_t epoch_millis, bool utc = false);
 
+// Now, as 2027-01-02T15:04:05.678+0100.
+std::string iso_time(bool utc);
+
 // STEM.YYYYMMDD.HHMMSS.PID, the name of a -Xjit log.
 std::string stamped_file_name(std::string_view stem);
 

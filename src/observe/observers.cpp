@@ -9,6 +9,7 @@
 #include "observe/code_cache_report.h"
 #include "observe/compilation_log.h"
 #include "observe/compile_times.h"
+#include "observe/compiler_statistics.h"
 #include "observe/tagged_log.h"
 #include "observe/trace_log.h"
 #include "observe/verbose_log.h"
@@ -56,6 +57,7 @@ void set_standard_output_topics(uint8_t topics, bool on) {
 }  // namespace
 
 bool start_observers(uintptr_t heap_end) {
+  start_compiler_statistics();
   for (const LogOutput& output : options().log_outputs) {
     auto* log = new TaggedLog(output);
     if (output.name == "stdout") *standard_output_log.lock() = log;

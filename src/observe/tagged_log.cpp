@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "base/files.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "observe/code_cache_report.h"
@@ -14,11 +15,6 @@
 
 namespace hearth {
 namespace {
-
-std::string iso_time(bool utc) {
-  int64_t now = wall_clock_millis();
-  return fmt::format("{}.{:03}{}", format_time("%FT%T", now, utc), now % 1000, format_time("%z", now, utc));
-}
 
 std::string host_name() {
   utsname names{};
@@ -46,11 +42,10 @@ std::string decoration(LogOutput::Decorator decorator, std::string_view tags) {
 }
 
 std::string expanded_path(std::string path) {
-  if (size_t at = path.find("%p"); at != std::string::npos) path.replace(at, 2, std::to_string(getpid()));
   if (size_t at = path.find("%t"); at != std::string::npos) {
     path.replace(at, 2, format_time("%F_%H-%M-%S", wall_clock_millis()));
   }
-  return path;
+  return with_process_id(path);
 }
 
 std::string dotted(std::string_view class_name) {

@@ -12,15 +12,20 @@ namespace hearth {
 namespace {
 
 // Touches no object, so safepoints need not wait for it.
-std::optional<opt::GeneratedCode> compile_graph(Mutator& m, const OptimizationRequest& request, opt::Graph& graph) {
+std::optional<opt::GeneratedCode> compile_graph(Mutator& m, const OptimizationRequest& request, opt::Graph& graph,
+                                                opt::PhaseClock& clock) {
   const Blocked blocked(m);
   if (request.trace != nullptr) *request.trace += opt::to_text(graph);
-  if (!opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr)) return std::nullopt;
+  if (!opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr, clock))
+    return std::nullopt;
   const opt::Layout layout = opt::lay_out(graph);
   const opt::Allocation allocation = opt::allocate_registers(graph, layout, opt::x64_target());
   const std::string flaw = opt::verifies_itself() ? opt::find_flaw(graph, allocation, opt::x64_target()) : "";
   if (!flaw.empty()) fatal("the register allocation is flawed: {}\n{}", flaw, opt::to_text(graph));
-  return opt::generate_code(request, graph, layout, allocation);
+  clock.end("registers");
+  std::optional<opt::GeneratedCode> generated = opt::generate_code(request, graph, layout, allocation);
+  clock.end("code");
+  return generated;
 }
 
 std::vector<ObjectConstant> root_constants(const opt::VmView& vm, opt::GeneratedCode& generated) {
@@ -46,14 +51,16 @@ std::vector<ObjectConstant> root_constants(const opt::VmView& vm, opt::Generated
 
 OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
                             FunctionRef<void(CompiledMethod&)> install) {
+  opt::PhaseClock clock(request.compile_id);
   Arena arena;
   opt::Graph graph(arena);
   opt::VmView vm(m, graph);
   vm.use(*request.method->holder);
   OptimizationResult result = opt::build_graph(request, vm, graph);
+  clock.end("build");
   if (!result.failure.empty()) return result;
 
-  std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph);
+  std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph, clock);
   if (!finished) return {"over the limit on time or memory"};
   opt::GeneratedCode& generated = *finished;
   const std::vector<ObjectConstant> constants = root_constants(vm, generated);
@@ -62,6 +69,7 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
   CompiledMethod compiled{std::move(generated.code),
                           {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};
   Body::Description& description = compiled.description;
+  description.compile_id = request.compile_id;
   description.safepoints.reset(generated.safepoints.finish(vm.loaders(), constants).release());
   description.assumptions.assign(vm.assumptions().begin(), vm.assumptions().end());
   if (request.entry_bci) {

@@ -27,6 +27,7 @@ struct OptimizationRequest {
   bool saves_space = false;  // The code cache is under pressure.
   std::string* trace = nullptr;
   bool traces_passes = false;
+  uint32_t compile_id = 0;  // For the events.
 };
 
 struct OptimizationResult {

@@ -62,6 +62,9 @@ Result<void> link_class(Mutator& m, Class& cls);
 struct ClassCounts {
   int64_t loaded;  // Ever; without arrays and primitives.
   int64_t unloaded;
+  int64_t loaded_bytes;  // Of their class files.
+  int64_t unloaded_bytes;
+  int64_t loading_nanos;  // Spent defining them; a supertype's time also counts for the class that waited.
 };
 ClassCounts class_counts();
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "heap/heap.h"
 #include "model/known.h"
 #include "runtime/monitors.h"
 
@@ -18,6 +19,12 @@ Ref exclusive_owner_of(Ref object) {
   const Class* ownable = known(Known::kAbstractOwnableSynchronizer);
   if (object.is_null() || ownable == nullptr || !object.cls().is_subtype_of(*ownable)) return {};
   return get(object, field::AbstractOwnableSynchronizer_exclusiveOwnerThread);
+}
+
+void collect_owned_synchronizers(Mutator& m, RootedVector& locks) {
+  for_each_live_object(m, [&](Ref object) {
+    if (exclusive_owner_of(object)) locks.push_back(object);
+  });
 }
 
 AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread) {

@@ -13,6 +13,9 @@ ThreadStatus status_of(const Thread& thread);
 // The java.lang.Thread that holds a java.util.concurrent lock; null for a free lock, and for any other object.
 Ref exclusive_owner_of(Ref object);
 
+// Collects the heap, and appends each of those locks that is held.
+void collect_owned_synchronizers(Mutator& m, RootedVector& locks);
+
 // What a thread cannot go on without.
 struct AwaitedLock {
   Ref lock;  // A monitor that it is blocked on, or the synchronizer that it is parked on; or null.

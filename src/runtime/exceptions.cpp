@@ -21,7 +21,6 @@
 namespace hearth {
 namespace {
 
-constexpr int kOutOfMemoryStatus = 3;
 constexpr std::string_view kReservedMessages[] = {kHeapSpace, kMetaspace, kArraySizeLimit};
 
 // What is thrown when the heap has no room even for the error. The first few failures get one of their own, with
@@ -121,10 +120,7 @@ Raised raise_out_of_memory(Mutator& m, std::string_view what) {
   if (!has_reserve) give_up_starting(name_of(Known::kOutOfMemoryError), what);
   const size_t index = std::ranges::find(kReservedMessages, what) - std::begin(kReservedMessages);
   const bool is_reserved = index < std::size(kReservedMessages);
-  if (is_reserved && options().exit_on_out_of_memory_error) {
-    write_fully(STDOUT_FILENO, fmt::format("Terminating due to java.lang.OutOfMemoryError: {}\n", what));
-    _exit(kOutOfMemoryStatus);
-  }
+  if (is_reserved && on_out_of_memory != nullptr) on_out_of_memory(m, what);
   if (what == kHeapSpace) return raise(m, reserved_error(m, index));
   const Result<Ref> allocated = new_bare_out_of_memory_error(m, what);
   if (!allocated.ok()) return is_reserved ? raise(m, *reserve.shared[index]) : Raised{};

@@ -40,6 +40,10 @@ inline constexpr std::string_view kArraySizeLimit = "Requested array size exceed
 Raised raise_stack_overflow(Mutator& m);
 Raised raise_out_of_memory(Mutator& m, std::string_view what);
 
+// Runs before an OutOfMemoryError with one of the three messages above is thrown.
+using OutOfMemoryHook = void (*)(Mutator& m, std::string_view what);
+inline constinit OutOfMemoryHook on_out_of_memory = nullptr;
+
 Raised raise_class_cast(Mutator& m, Class& from, Class& to);
 
 // Once, at start-up. Until then, raising anything ends the process with a message.

@@ -43,9 +43,10 @@ void watch(Watched& locked, const Assumption& assumption, const SafepointTable& 
 }
 
 // Retired bodies count too: they may be running.
-void discard_code_if(Mutator& m, FunctionRef<bool(const Assumption&, const SafepointTable&)> is_broken) {
+void discard_code_if(Mutator& m, std::string_view cause,
+                     FunctionRef<bool(const Assumption&, const SafepointTable&)> is_broken) {
   const StoppedWorld stopped(m);
-  retire_bodies_if([&](const Body& body) {
+  retire_bodies_if(cause, [&](const Body& body) {
     return std::ranges::any_of(body.assumptions(),
                                [&](const Assumption& assumption) { return is_broken(assumption, *body.safepoints()); });
   });
@@ -67,7 +68,8 @@ class Invalidator final : public HierarchyObserver, public HeapClient {
       return std::ranges::find(broken, assumption) != broken.end();
     };
     discard_code_if(
-        m, [&](const Assumption& assumption, const SafepointTable& /*table*/) { return is_broken(assumption); });
+        m, "a new class overrides a method that it called directly",
+        [&](const Assumption& assumption, const SafepointTable& /*table*/) { return is_broken(assumption); });
     // Only now: another thread that is adding a class must also find them broken, and wait.
     std::erase_if(*watched->lock(), [&](const auto& entry) { return is_broken(entry.second); });
   }
@@ -103,10 +105,11 @@ void call_site_target_changed(Mutator& m, Ref site) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   if (!get(site, field::CallSite_is_assumed)) return;
   const Rooted rooted(m, site);
-  discard_code_if(m, [&](const Assumption& assumption, const SafepointTable& table) {
-    set(*rooted, field::CallSite_is_assumed, false);
-    return assumption.kind == Assumption::Kind::kCallSiteTarget && call_site_of(assumption, table) == *rooted;
-  });
+  discard_code_if(
+      m, "the target of a call site changed", [&](const Assumption& assumption, const SafepointTable& table) {
+        set(*rooted, field::CallSite_is_assumed, false);
+        return assumption.kind == Assumption::Kind::kCallSiteTarget && call_site_of(assumption, table) == *rooted;
+      });
 }
 
 }  // namespace hearth

@@ -20,6 +20,7 @@ namespace {
 constexpr std::string_view kNoRoom = "no room in the code cache";
 
 std::atomic<int64_t> compilation_nanos = 0;
+std::atomic<uint32_t> compilations = 0;
 
 // Times a compilation and reports it.
 class Report {
@@ -32,10 +33,13 @@ class Report {
               .is_jni = method.is_native(),
               .synchronous = context.is_awaited,
               .queue = context.queue,
-              .compiler_thread = context.compiler_thread};
+              .compiler_thread = context.compiler_thread,
+              .compile_id = ++compilations};
     if (event_enabled<CompileStarted>())
-      emit(CompileStarted{label_of(method), level, profiles, context.compiler_thread});
+      emit(CompileStarted{label_of(method), level, profiles, context.compiler_thread, id()});
   }
+
+  uint32_t id() const { return event_.compile_id; }
 
   std::string* trace() { return event_enabled<IlTraced>() && !method_.is_native() ? &trace_ : nullptr; }
 
@@ -61,15 +65,17 @@ class Report {
     finish();
     if (event_enabled<CompileFailed>())
       emit(CompileFailed{label_of(method_), event_.level, event_.queue, event_.compiler_thread, event_.cpu_nanos,
-                         reason});
+                         reason, id(), event_.nanos});
   }
 
  private:
-  static int64_t cpu_nanos() { return event_enabled<Compiled>() ? thread_cpu_nanos() : 0; }
+  // A system call, which costs as much as a small cold compilation.
+  static int64_t cpu_nanos() { return options().ci_time || options().jit.verbose != 0 ? thread_cpu_nanos() : 0; }
 
   void finish() {
     event_.cpu_nanos = cpu_nanos() - start_cpu_nanos_;
-    compilation_nanos += monotonic_nanos() - start_nanos_;
+    event_.nanos = monotonic_nanos() - start_nanos_;
+    compilation_nanos += event_.nanos;
     if (!trace_.empty()) emit(IlTraced{.method = label_of(method_), .level = event_.level, .text = trace_});
   }
 
@@ -91,6 +97,7 @@ void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
                 {.reason = 'I', .is_awaited = true, .compiler_thread = 0, .queue = {}});
   CompiledMethod compiled =
       method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, report.trace());
+  compiled.description.compile_id = report.id();
   const Body* body = install_body(compiled);
   if (body == nullptr && make_room(m, compiled)) body = install_body(compiled);
   if (body == nullptr) return report.fail(kNoRoom);
@@ -102,6 +109,7 @@ Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const Re
   tidy_code_cache(m);
   request.saves_space = is_room_scarce();
   Report report(*request.method, request.level, false, context);
+  request.compile_id = report.id();
   request.trace = report.trace();
   request.traces_passes = options().jit.trace_passes;
   Installation installation = Installation::kNoRoom;

@@ -13,6 +13,7 @@
 namespace hearth {
 namespace {
 
+constexpr std::string_view kByRequest = "WhiteBox asked for that";
 constexpr int kAnyLevel = -1;
 constexpr int kPlainLevel = 1;
 constexpr int kProfilingLevel = 3;
@@ -79,7 +80,7 @@ void reset_tiering(Method& method) {
 int discard_bodies_if(Mutator& m, FunctionRef<bool(const Body&)> matches) {
   const StoppedWorld stopped(m);
   int count = 0;
-  retire_bodies_if([&](const Body& body) { return matches(body) && ++count != 0; });
+  retire_bodies_if(kByRequest, [&](const Body& body) { return matches(body) && ++count != 0; });
   sweep_code_cache();
   return count;
 }
@@ -96,7 +97,7 @@ int deoptimize_frames(Mutator& m, bool discards_code) {
     }
   });
   for (const Body* body : running) {
-    if (discards_code) retire_body(*body);
+    if (discards_code) retire_body(*body, kByRequest);
   }
   return static_cast<int>(running.size());
 }

@@ -38,7 +38,7 @@ bool names_dead_class(const Body& body) {
 
 class CodeUnloader final : public HeapClient {
   void unload(std::span<LoaderData* const> /*dead*/) override {
-    retire_bodies_if(&names_dead_class);
+    retire_bodies_if("a class that it used was unloaded", &names_dead_class);
     sweep_code_cache();
     LoaderData::for_each([](const LoaderData& loader) {
       if (loader.marked) forget_dead_classes(loader);

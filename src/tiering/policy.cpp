@@ -326,14 +326,15 @@ void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) 
                                    method.version->file.exception_table(*method.info).empty());
   const bool discards = body != nullptr && !body->is_retired && !is_tolerated && trap != Trap::kStress;
   if (event_enabled<Deoptimized>() && body != nullptr) {
-    emit(Deoptimized{label_of(body->method()), label_of(method), bci, method.line_at(bci), describe(trap), discards});
+    emit(Deoptimized{label_of(body->method()), label_of(method), bci, method.line_at(bci), describe(trap), discards,
+                     body->compile_id(), raw(trap)});
   }
   if (!discards) return;
   flags_of(body->method()) |= kWasDiscarded;
   flags_of(body->method()) &= ~kProfileIsMature;
   body->method().state().evicted_size = 0;
   body->method().counter = 0;
-  retire_body(*body);
+  retire_body(*body, "a speculation failed");
 }
 
 }  // namespace hearth

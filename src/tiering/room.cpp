@@ -93,10 +93,10 @@ void note_loss(MethodState& state, float nanos) {
 
 void evict(const Body& body) {
   const auto bytes = static_cast<uint32_t>(footprint_of(body.size()));
-  if (event_enabled<Evicted>()) emit(Evicted{label_of(body.method()), body.level(), bytes});
+  if (event_enabled<Evicted>()) emit(Evicted{label_of(body.method()), body.level(), bytes, body.compile_id()});
   MethodState& state = body.method().state();
   state.evicted_size = (state.evicted_size & kHasReturned) | bytes;
-  retire_body(body);
+  retire_body(body, kEvicted);
   auto locked = market.lock();
   ++locked->statistics.evicted_bodies;
   locked->statistics.evicted_bytes += bytes;

@@ -88,10 +88,8 @@ void write_registers(const ucontext_t& context) {
 
 // Returns the path, or nothing if the report goes to standard error.
 std::string open_report() {
-  const std::string pid = std::to_string(getpid());
-  const std::string name = "hearth_err_pid" + pid + ".log";
-  std::string chosen = options().error_file;
-  if (const size_t at = chosen.find("%p"); at != std::string::npos) chosen.replace(at, 2, pid);
+  const std::string name = with_process_id("hearth_err_pid%p.log");
+  const std::string chosen = with_process_id(options().error_file);
   for (const std::string& path : {chosen, name, "/tmp/" + name}) {
     // Only a name that the user chose may replace a file.
     const int descriptor =

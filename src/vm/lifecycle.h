@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "thread/result.h"
 #include "thread/thread.h"
 
 namespace hearth {
@@ -12,6 +13,8 @@ namespace hearth {
 struct ApiHooks {
   const void* jni_functions;
   void (*install_native_binder)();
+  void (*prepare_attach_listener)(Mutator& m);
+  Result<void> (*start_management_agent)(Mutator& m);
 };
 
 // Boots the VM on the calling thread, which is left attached and safe. Returns a JNI status.

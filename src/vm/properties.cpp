@@ -88,6 +88,12 @@ const std::string& java_home() {
   return *home;
 }
 
+std::string joined_vm_arguments() {
+  std::string text;
+  for (const std::string& argument : options().vm_arguments) text.append(text.empty() ? "" : " ").append(argument);
+  return text;
+}
+
 std::span<const Options::Property> system_properties() {
   static Immortal<std::vector<Options::Property>> properties(gather_properties());
   return *properties;

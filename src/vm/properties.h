@@ -15,6 +15,9 @@ const char* execution_mode_name();
 // The JDK home that this library belongs to; empty if there is none.
 const std::string& java_home();
 
+// RuntimeMXBean.getInputArguments(), with spaces between.
+std::string joined_vm_arguments();
+
 // The VM's own properties, then the user's; each name once. The text is in the locale's encoding.
 std::span<const Options::Property> system_properties();
 

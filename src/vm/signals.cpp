@@ -15,6 +15,7 @@
 #include "runtime/java_threads.h"
 #include "runtime/upcalls.h"
 #include "tiering/execution.h"
+#include "vm/counter_file.h"
 #include "vm/crash_report.h"
 #include "vm/thread_dump.h"
 
@@ -84,9 +85,7 @@ bool is_left_alone(int signal) {
 void dispatch(Mutator& m, int signal) {
   static constinit KnownMethod method{Known::kSignal, "dispatch", "(I)V"};
   if (signal == SIGQUIT) {
-    const std::string dump = thread_dump(m);
-    const Blocked blocked(m);
-    write_fully(STDOUT_FILENO, dump);
+    if (claims_quit_signal == nullptr || !claims_quit_signal(m)) print_data_dump(m);
   } else if (!upcall(m, method, signal).ok()) {
     write_fully(STDERR_FILENO,
                 fmt::format("Hearth: {} was thrown while signal {} was being dispatched to its handler\n",
@@ -95,13 +94,14 @@ void dispatch(Mutator& m, int signal) {
 }
 
 void run_dispatcher(Mutator& m) {
+  const int64_t period = options().use_perf_data && !options().perf_disable_shared_mem ? kCounterPeriodNanos : kForever;
   for (;;) {
     const uint32_t seen = arrivals;
     for (int signal = 1; signal < NSIG; ++signal) {
       for (uint32_t count = pending[signal].exchange(0); count > 0; --count) dispatch(m, signal);
     }
     const Blocked blocked(m);
-    futex_wait(arrivals, seen);
+    while (!futex_wait(arrivals, seen, period)) publish_counters();
   }
 }
 

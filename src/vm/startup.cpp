@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -18,7 +19,9 @@
 #include "runtime/strings.h"
 #include "runtime/upcalls.h"
 #include "tiering/execution.h"
+#include "vm/counter_file.h"
 #include "vm/lifecycle.h"
+#include "vm/out_of_memory.h"
 #include "vm/properties.h"
 #include "vm/signals.h"
 
@@ -33,6 +36,13 @@ constinit std::atomic<int64_t> ready_millis = 0;
 [[noreturn]] void refuse_to_start(std::string_view reason) {
   write_fully(STDERR_FILENO, fmt::format("{}{}\n", kFailureHeading, reason));
   _exit(1);
+}
+
+void raise_open_file_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 // Without Java's help, since its streams may not exist yet.
@@ -61,7 +71,7 @@ Result<void> set_unsafe_constants(Mutator& m) {
   return {};
 }
 
-Result<void> boot_class_library(Mutator& m) {
+Result<void> boot_class_library(Mutator& m, const ApiHooks& api) {
   static constinit KnownMethod phase1{Known::kSystem, "initPhase1", "()V"};
   static constinit KnownMethod phase2{Known::kSystem, "initPhase2", "(ZZ)I"};
   static constinit KnownMethod phase3{Known::kSystem, "initPhase3", "()V"};
@@ -75,7 +85,6 @@ Result<void> boot_class_library(Mutator& m) {
   for (const Known id : {Known::kReflectedMethod, Known::kFinalizer}) TRY(initialize_known(m, id));
   TRY(prepare_exceptions(m));
   TRY(upcall(m, phase1));
-  TRY(start_signal_dispatcher(m));
   // Their initializers use each other, so two threads that began with different ones could deadlock.
   for (const Known id : {Known::kMethodHandle, Known::kMemberName, Known::kMethodHandleNatives}) {
     TRY(initialize_known(m, id));
@@ -85,7 +94,10 @@ Result<void> boot_class_library(Mutator& m) {
   TRY(load_known(m, Known::kLambdaForm));
   // It has printed why.
   if (TRY(upcall<int32_t>(m, phase2, false, false)) != 0) halt_vm(m, 1);
-  return upcall(m, phase3);
+  TRY(upcall(m, phase3));
+  api.prepare_attach_listener(m);
+  TRY(start_signal_dispatcher(m));
+  return options().management_server ? api.start_management_agent(m) : Result<void>();
 }
 
 }  // namespace
@@ -110,17 +122,20 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
   if (java_home().empty())
     refuse_to_start("There is no lib/modules in the JDK home of this libjvm.so or of its launcher");
   if (const std::string problem = open_jdk_files(java_home()); !problem.empty()) refuse_to_start(problem);
+  if (options().max_fd_limit) raise_open_file_limit();
   install_signal_handlers();
   if (!initialize_heap() || !start_execution()) return JNI_ENOMEM;
   write_fully(STDOUT_FILENO, requested_flag_listings());
   if (!start_observers(heap_end_address())) return JNI_ERR;
   at_vm_exit(&stop_observers);
+  at_vm_exit(&withdraw_counters);
+  on_out_of_memory = respond_to_out_of_memory;
   start_compilers();
   api.install_native_binder();
   jni_functions_of_new_threads = api.jni_functions;
 
   const InVm vm(attach_os_thread());
-  if (!boot_class_library(vm.mutator()).ok()) {
+  if (!boot_class_library(vm.mutator(), api).ok()) {
     write_fully(STDOUT_FILENO,
                 fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
     halt_vm(vm.mutator(), 1);

@@ -1,15 +1,19 @@
 #include "vm/thread_dump.h"
 
-#include <array>
-#include <ctime>
+#include <unistd.h>
 
+#include "base/files.h"
 #include "base/options.h"
 #include "base/os.h"
 #include "base/version.h"
+#include "heap/root_tables.h"
+#include "heap/statistics.h"
 #include "model/known.h"
+#include "observe/log_file.h"
 #include "runtime/deadlocks.h"
 #include "runtime/java_threads.h"
 #include "runtime/stack_trace.h"
+#include "vm/class_histogram.h"
 #include "vm/properties.h"
 
 namespace hearth {
@@ -62,16 +66,18 @@ std::string describe_stack(const StoppedWorld& world, const Thread& thread) {
   return text;
 }
 
-std::string describe_thread(const StoppedWorld& world, const Thread& thread) {
+std::string describe_thread(const StoppedWorld& world, const Thread& thread, bool with_allocation) {
   const Ref object = thread.java_thread;
   const StatusWords words = words_for(static_cast<ThreadStatus>(get(object, field::Thread_threadStatus)));
   return fmt::format(
-      "\"{}\" #{} {}prio={} os_prio=0 cpu={:.2f}ms elapsed={:.2f}s tid={:#018x} nid={:#x} {}  [{:#018x}]\n"
+      "\"{}\" #{} {}prio={} os_prio=0 cpu={:.2f}ms elapsed={:.2f}s {}tid={:#018x} nid={:#x} {}  [{:#018x}]\n"
       "   java.lang.Thread.State: {}\n{}\n",
       name_of_thread(thread), get(object, field::Thread_tid), get(object, field::Thread_daemon) ? "daemon " : "",
       get(object, field::Thread_priority), static_cast<double>(thread_cpu_nanos(thread.pthread)) / 1e6,
-      static_cast<double>(monotonic_nanos() - thread.start_nanos) / 1e9, address_of(&thread), thread.os_id,
-      words.activity, align_down(address_of(thread.exit_frame), kPageSize), words.state, describe_stack(world, thread));
+      static_cast<double>(monotonic_nanos() - thread.start_nanos) / 1e9,
+      with_allocation ? fmt::format("allocated={}K ", allocated_bytes(thread) / kKiB) : "", address_of(&thread),
+      thread.os_id, words.activity, align_down(address_of(thread.exit_frame), kPageSize), words.state,
+      describe_stack(world, thread));
 }
 
 std::string describe_deadlock(const StoppedWorld& world, std::span<Thread* const> cycle) {
@@ -92,26 +98,48 @@ std::string describe_deadlock(const StoppedWorld& world, std::span<Thread* const
   return text;
 }
 
-std::string local_time() {
-  const time_t now = time(nullptr);
-  tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), strftime(text.data(), text.size(), "%F %T", localtime_r(&now, &parts))};
+std::string describe_synchronizers(const Thread& thread, std::span<const Ref> owned) {
+  std::string text;
+  for (const Ref lock : owned) {
+    if (exclusive_owner_of(lock) == thread.java_thread) text += fmt::format("\t- {}\n", describe_lock(lock));
+  }
+  return fmt::format("   Locked ownable synchronizers:\n{}\n", text.empty() ? "\t- None\n" : text);
+}
+
+// Tools take this line for the end of the threads.
+std::string describe_global_roots() {
+  size_t strong = 0;
+  size_t weak = 0;
+  visit_global_roots([&](Ref* /*root*/) { ++strong; });
+  visit_weak_roots([&](Ref* /*root*/) { ++weak; });
+  return fmt::format("JNI global refs: {}, weak refs: {}\n\n", strong, weak);
 }
 
 }  // namespace
 
-std::string thread_dump(Mutator& m) {
-  std::string text = fmt::format("{}\nFull thread dump {} ({} {}):\n\n", local_time(), kVmName, hearth_version(),
-                                 execution_mode_name());
+std::string thread_dump(Mutator& m, ThreadDumpDetails details) {
+  RootedVector synchronizers(m);
+  if (details.synchronizers) collect_owned_synchronizers(m, synchronizers);
+  std::string text = fmt::format("{}\nFull thread dump {} ({} {}):\n\n", format_time("%F %T", wall_clock_millis()),
+                                 kVmName, hearth_version(), execution_mode_name());
   const StoppedWorld world(m);
   for (const Thread* thread : world.threads()) {
-    if (thread->java_thread) text += describe_thread(world, *thread);
+    if (thread->java_thread.is_null()) continue;
+    text += describe_thread(world, *thread, details.allocation);
+    if (details.synchronizers) text += describe_synchronizers(*thread, synchronizers);
   }
+  text += describe_global_roots();
   const std::vector<std::vector<Thread*>> cycles = find_deadlocks(world, true);
   for (const std::vector<Thread*>& cycle : cycles) text += describe_deadlock(world, cycle);
   if (!cycles.empty()) text += fmt::format("\nFound {} deadlock{}.\n\n", cycles.size(), cycles.size() == 1 ? "" : "s");
   return text;
+}
+
+void print_data_dump(Mutator& m) {
+  std::string text = thread_dump(m, {.synchronizers = options().print_concurrent_locks});
+  if (options().print_class_histogram) text += class_histogram(m);
+  const Blocked blocked(m);
+  write_fully(STDOUT_FILENO, text);
 }
 
 }  // namespace hearth

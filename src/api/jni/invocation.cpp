@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "api/attach/listener.h"
+#include "api/commands/agent_commands.h"
 #include "api/jni/functions.h"
 #include "api/jni/handles.h"
 #include "api/natives/binder.h"
@@ -24,7 +26,7 @@ constexpr size_t kLegacyStackSizeOffset = 24;
 
 bool takes_init_args(jint version) { return version != JNI_VERSION_1_1 && is_supported_jni_version(version); }
 
-jint attach(void** env, void* raw_arguments, bool daemon) {
+jint attach_thread(void** env, void* raw_arguments, bool daemon) {
   if (phase != Phase::kAlive) return JNI_ERR;
   if (Thread* attached = Thread::current()) {
     *env = attached;
@@ -46,8 +48,8 @@ jint attach(void** env, void* raw_arguments, bool daemon) {
   return ok ? JNI_OK : JNI_ERR;
 }
 
-jint attach_user_thread(JavaVM* /*vm*/, void** env, void* arguments) { return attach(env, arguments, false); }
-jint attach_daemon(JavaVM* /*vm*/, void** env, void* arguments) { return attach(env, arguments, true); }
+jint attach_user_thread(JavaVM* /*vm*/, void** env, void* arguments) { return attach_thread(env, arguments, false); }
+jint attach_daemon(JavaVM* /*vm*/, void** env, void* arguments) { return attach_thread(env, arguments, true); }
 
 jint detach(JavaVM* /*vm*/) {
   Thread* thread = Thread::current();
@@ -104,7 +106,8 @@ JNIEXPORT jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* raw_arguments) {
   if (!takes_init_args(arguments.version)) return JNI_EVERSION;
   Phase before = Phase::kNone;
   if (!phase.compare_exchange_strong(before, Phase::kAlive)) return before == Phase::kAlive ? JNI_EEXIST : JNI_ERR;
-  const jint status = create_vm(arguments, {jni_function_table(), &install_native_binder});
+  const jint status = create_vm(arguments, {jni_function_table(), &install_native_binder, &attach::prepare_listener,
+                                            &commands::start_management_agent});
   if (status != JNI_OK) phase = Phase::kGone;
   *vm = status == JNI_OK ? &the_vm : nullptr;
   *env = Thread::current();

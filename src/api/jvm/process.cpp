@@ -104,7 +104,7 @@ HEARTH_EXPORT jstring JVM_GetTemporaryDirectory(JNIEnv* env) {
 
 HEARTH_EXPORT jobject JVM_InitAgentProperties(JNIEnv* env, jobject properties) {
   return in_vm(env, [&](Mutator& m) -> Result<Ref> {
-    const std::string arguments = fmt::format("{}", fmt::join(options().vm_arguments, " "));
+    const std::string arguments = joined_vm_arguments();
     TRY(put_property(m, handle_of(properties), "sun.java.command", options().property("sun.java.command")));
     TRY(put_property(m, handle_of(properties), "sun.jvm.flags", ""));
     TRY(put_property(m, handle_of(properties), "sun.jvm.args", arguments.c_str()));

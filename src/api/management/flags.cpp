@@ -10,8 +10,6 @@
 namespace hearth::management {
 namespace {
 
-constinit Mutex settings_mutex{Rank::kService};
-
 bool is_unlocked(const Flag& flag) {
   return (!flag.has(Flag::kDiagnostic) || options().unlock_diagnostic_vm_options) &&
          (!flag.has(Flag::kExperimental) || options().unlock_experimental_vm_options);
@@ -25,12 +23,8 @@ std::vector<Flag> unlocked_flags() {
 
 Result<void> describe(Mutator& m, const Flag& flag, VmGlobal& out) {
   out = {};
-  FlagValue value;
-  {
-    const LockGuard guard(settings_mutex);
-    value = flag_value(flag);
-    out.origin = raw(flag_origin(flag));
-  }
+  const FlagValue value = flag_value(flag);
+  out.origin = raw(flag_origin(flag));
   out.name = make_local<jstring>(m, TRY(new_string(m, flag.name)));
   out.is_writeable = out.is_external = flag.has(Flag::kManageable);
   if (const auto* text = std::get_if<std::string>(&value)) {
@@ -93,17 +87,7 @@ void set_global(JNIEnv* env, jstring name, jvalue value) {
     if (name == nullptr) return raise(m, Known::kNullPointerException, "flag name is null.");
     const std::string text = text_of(decode(name));
     const std::optional<Flag> flag = find_flag(text);
-    if (!flag || !flag->has(Flag::kManageable)) {
-      return raise(m, Known::kIllegalArgumentException, "{} is not a flag that can be set while the VM runs", text);
-    }
-    if (flag->has(Flag::kLacking) && flag->type == Flag::Type::kBool && value.z != 0) {
-      return raise(m, Known::kIllegalArgumentException, "Hearth does not implement {}", text);
-    }
-    std::optional<std::string> problem;
-    {
-      const LockGuard guard(settings_mutex);
-      problem = set_flag(*flag, text_for(*flag, value), FlagOrigin::kManagement);
-    }
+    const auto problem = set_manageable_flag(text, flag ? text_for(*flag, value) : "", FlagOrigin::kManagement);
     if (problem) return raise(m, Known::kIllegalArgumentException, "{}", *problem);
     return {};
   });

@@ -3,6 +3,8 @@
 #include "api/jni/handles.h"
 #include "api/jvm/export.h"
 #include "runtime/exceptions.h"
+#include "runtime/strings.h"
+#include "vm/heap_dump.h"
 
 namespace hearth::management {
 namespace {
@@ -16,18 +18,17 @@ enum Support : uint32_t {
   kMonitorUsage = 32,
   kSynchronizerUsage = 64,
   kAllocatedMemory = 128,
+  kDiagnosticCommands = 256,
 };
 
-void refuse(JNIEnv* env, const char* what) {
-  in_vm(env, [&](Mutator& m) -> Result<void> {
-    return raise(m, Known::kUnsupportedOperationException, "Hearth does not implement {}", what);
+// Unreachable objects are left out even if they are asked for.
+jint dump_heap_to(JNIEnv* env, jstring file, jboolean /*live*/) {
+  return in_vm(env, [&](Mutator& m) -> Result<jint> {
+    if (file == nullptr) return raise(m, Known::kNullPointerException, "Output file name cannot be null.");
+    const HeapDumpOutcome outcome = dump_heap(m, {text_of(decode(file))});
+    if (!outcome.succeeded) return raise(m, Known::kIoException, "{}", outcome.message);
+    return 0;
   });
-}
-
-template <class R, class... Args>
-R refuse_diagnostic_command(JNIEnv* env, Args... /*unused*/) {
-  refuse(env, "diagnostic commands");
-  return R();
 }
 
 Table make_table() {
@@ -35,23 +36,18 @@ Table make_table() {
   table.get_version = [](JNIEnv* /*env*/) { return kVersion; };
   table.get_optional_support = [](JNIEnv* /*env*/, uint32_t* bits) {
     *bits = kLowMemoryDetection | kCompilationTime | kContentionMonitoring | kCurrentThreadCpuTime |
-            kOtherThreadCpuTime | kMonitorUsage | kSynchronizerUsage | kAllocatedMemory;
+            kOtherThreadCpuTime | kMonitorUsage | kSynchronizerUsage | kAllocatedMemory | kDiagnosticCommands;
     return 0;
   };
-  table.dump_heap = [](JNIEnv* env, jstring /*file*/, jboolean /*live*/) {
-    refuse(env, "heap dumps");
-    return -1;
-  };
+  table.dump_heap = dump_heap_to;
   table.get_internal_thread_times = [](JNIEnv* env, jobjectArray /*names*/, jlongArray /*times*/) {
-    refuse(env, "HotSpot's internal thread times");
-    return 0;
+    return in_vm(env, [](Mutator& m) -> Result<jint> {
+      return raise(m, Known::kUnsupportedOperationException,
+                   "Hearth does not implement HotSpot's internal thread times");
+    });
   };
-  table.get_diagnostic_commands = refuse_diagnostic_command;
-  table.get_diagnostic_command_info = refuse_diagnostic_command;
-  table.get_diagnostic_command_arguments_info = refuse_diagnostic_command;
-  table.execute_diagnostic_command = refuse_diagnostic_command;
-  table.set_diagnostic_notification_enabled = refuse_diagnostic_command;
   add_attribute_functions(table);
+  add_command_functions(table);
   add_flag_functions(table);
   add_memory_functions(table);
   add_notification_functions(table);

@@ -51,6 +51,30 @@ struct GcStat {
 };
 static_assert(sizeof(GcStat) == 64);
 
+struct CommandInfo {
+  const char* name;
+  const char* description;
+  const char* impact;
+  const char* permission_class;
+  const char* permission_name;
+  const char* permission_action;
+  jint parameter_count;
+  jboolean is_enabled;
+};
+static_assert(sizeof(CommandInfo) == 56);
+
+struct ParameterInfo {
+  const char* name;
+  const char* description;
+  const char* type;
+  const char* fallback;
+  jboolean is_mandatory;
+  jboolean is_option;
+  jboolean is_multiple;
+  jint position;
+};
+static_assert(sizeof(ParameterInfo) == 40);
+
 // A thread id of 0 is the current thread's. Times are in nanoseconds, and -1 means unknown.
 struct Table {
   void* reserved[2];
@@ -88,8 +112,8 @@ struct Table {
   jobjectArray (*dump_threads)(JNIEnv*, jlongArray ids, jboolean monitors, jboolean synchronizers, jint max_depth);
   void (*set_gc_notification_enabled)(JNIEnv*, jobject collector, jboolean enabled);
   jobjectArray (*get_diagnostic_commands)(JNIEnv*);
-  void (*get_diagnostic_command_info)(JNIEnv*, jobjectArray commands, void* out);
-  void (*get_diagnostic_command_arguments_info)(JNIEnv*, jstring command, void* out, jint count);
+  void (*get_diagnostic_command_info)(JNIEnv*, jobjectArray commands, CommandInfo* out);
+  void (*get_diagnostic_command_arguments_info)(JNIEnv*, jstring command, ParameterInfo* out, jint count);
   jstring (*execute_diagnostic_command)(JNIEnv*, jstring command);
   void (*set_diagnostic_notification_enabled)(JNIEnv*, jboolean enabled);
 };
@@ -97,6 +121,7 @@ static_assert(sizeof(Table) == 40 * sizeof(void*));
 
 // The table is filled in by topic, a file for each.
 void add_attribute_functions(Table& table);
+void add_command_functions(Table& table);
 void add_flag_functions(Table& table);
 void add_memory_functions(Table& table);
 void add_notification_functions(Table& table);

@@ -7,7 +7,6 @@
 #include "api/management/interface.h"
 #include "api/management/thread_switches.h"
 #include "heap/access.h"
-#include "heap/heap.h"
 #include "runtime/allocation.h"
 #include "runtime/deadlocks.h"
 #include "runtime/exceptions.h"
@@ -45,11 +44,7 @@ class Snapshot {
  public:
   // With no ids, of every thread.
   Snapshot(Mutator& m, Handle ids, const Request& request) : m_(m), request_(request), roots_(m) {
-    if (request.wants_synchronizers) {
-      for_each_live_object(m, [&](Ref object) {
-        if (!exclusive_owner_of(object).is_null()) roots_.push_back(object);
-      });
-    }
+    if (request.wants_synchronizers) collect_owned_synchronizers(m, roots_);
     synchronizer_count_ = roots_.size();
 
     const StoppedWorld world(m);

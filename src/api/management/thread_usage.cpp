@@ -11,13 +11,6 @@ namespace {
 
 using Measure = int64_t (*)(const Thread&);
 
-int64_t allocated_bytes(const Thread& thread) {
-  // Another thread may be changing buffers, so its figure can be off by one buffer.
-  const int64_t unused = int64_t{load_acquire(thread.tlab.end)} - load_acquire(thread.tlab.top);
-  const int64_t unused_bytes = std::clamp<int64_t>(unused * kObjectAlignment, 0, kLargestTlab);
-  return static_cast<int64_t>(load_acquire(thread.allocated_bytes)) - unused_bytes;
-}
-
 Measure cpu_time(bool with_system) {
   if (with_system) return [](const Thread& thread) { return thread_cpu_nanos(thread.pthread); };
   return [](const Thread& thread) { return thread_user_cpu_nanos(thread.pthread); };

@@ -20,7 +20,7 @@ class TableBinder final : public NativeBinder {
     const uint64_t loose_key = method.is_native() ? name_key : exact_key;
     for (const NativeTable table :
          {object_natives(), class_natives(), system_natives(), unsafe_natives(), unsafe_access_natives(),
-          method_handle_natives(), optional_module_natives(), string_intrinsics(), array_intrinsics(),
+          method_handle_natives(), optional_module_natives(), perf_natives(), string_intrinsics(), array_intrinsics(),
           arithmetic_intrinsics(), checksum_intrinsics(), cipher_intrinsics(), digest_intrinsics(),
           base64_intrinsics()}) {
       for (const NativeEntry& entry : table) {

@@ -40,6 +40,7 @@ NativeTable unsafe_natives();
 NativeTable unsafe_access_natives();
 NativeTable method_handle_natives();
 NativeTable optional_module_natives();
+NativeTable perf_natives();
 NativeTable string_intrinsics();
 NativeTable array_intrinsics();
 NativeTable arithmetic_intrinsics();

@@ -96,7 +96,7 @@ Result<Ref> describe_body(Mutator& m, Handle /*self*/, Handle method, bool for_l
   const Slot segment = body->is_profiling() ? kProfiledSegment : kUnprofiledSegment;
   const Slot blob[] = {0, body->size(), options().segmented_code_cache ? segment : kWholeCodeCache,
                        address_of(body->code())};
-  const Slot numbers[] = {0, to_slot(hotspot_level_of(body)), 0, body->number, address_of(body->code())};
+  const Slot numbers[] = {0, to_slot(hotspot_level_of(body)), 0, body->compile_id(), address_of(body->code())};
   const auto boxed = [&](std::span<const Slot> from, size_t index) {
     return box(m, index + 1 == from.size() ? BasicType::kLong : BasicType::kInt, from[index]);
   };

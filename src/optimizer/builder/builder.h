@@ -159,6 +159,7 @@ class Builder {
   bool call_by_profile(const CallSite& call, std::vector<Edge>& exits);
   void call_directly(const CallSite& call, Method& target, std::vector<Edge>& exits);
   std::string_view reason_not_to_inline(const CallSite& call, Method& target);
+  void report_inlining(const Method& callee, bool is_inlined, std::string_view reason) const;
   void inline_call(const CallSite& call, Method& target, std::vector<Edge>& exits);
   void emit_call(const CallSite& call, Method& target, bool dispatches, std::vector<Edge>& exits);
   void leave_with_result(Node* result, std::vector<Edge>& exits);

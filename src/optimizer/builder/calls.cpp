@@ -198,16 +198,30 @@ bool Builder::call_by_profile(const CallSite& call, std::vector<Edge>& exits) {
 void Builder::call_directly(const CallSite& call, Method& target, std::vector<Edge>& exits) {
   if (!reachable_) return;
   if (target.info != nullptr && target.holder->loader->is_boot()) {
-    if (const std::optional<Node*> result = build_intrinsic(*this, target, call.arguments))
+    if (const std::optional<Node*> result = build_intrinsic(*this, target, call.arguments)) {
+      report_inlining(target, true, "intrinsic");
       return leave_with_result(*result, exits);
+    }
   }
   const std::string_view objection = reason_not_to_inline(call, target);
-  if (request_.trace != nullptr) {
-    *request_.trace +=
-        fmt::format("{:{}}@{} {}.{}{}: {}\n", "", 2 * scope_->depth + 2, scope_->at.bci(), target.holder->name,
-                    target.name(), target.descriptor(), objection.empty() ? "inlined" : objection);
-  }
+  report_inlining(target, objection.empty(),
+                  !objection.empty()    ? objection
+                  : must_inline(target) ? "always inlined"
+                                        : "worth its size");
   objection.empty() ? inline_call(call, target, exits) : emit_call(call, target, false, exits);
+}
+
+void Builder::report_inlining(const Method& callee, bool is_inlined, std::string_view reason) const {
+  const uint32_t bci = scope_->at.bci();
+  if (request_.trace != nullptr) {
+    *request_.trace += fmt::format("{:{}}@{} {}.{}{}: {}\n", "", 2 * scope_->depth + 2, bci, callee.holder->name,
+                                   callee.name(), callee.descriptor(), is_inlined ? "inlined" : reason);
+  }
+  if (!event_enabled<InliningDecided>()) return;
+  uint32_t depth = 0;
+  for (const Scope* scope = scope_->caller; scope != nullptr; scope = scope->caller) ++depth;
+  emit(InliningDecided{request_.compile_id, label_of(scope_->method), bci, scope_->method.line_at(bci), depth,
+                       label_of(callee), is_inlined, reason});
 }
 
 std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& target) {
@@ -288,6 +302,7 @@ void Builder::leave_with_result(Node* result, std::vector<Edge>& exits) {
 
 void Builder::emit_call(const CallSite& call, Method& target, bool dispatches, std::vector<Edge>& exits) {
   if (!reachable_) return;
+  if (dispatches) report_inlining(target, false, "the receiver's class is not known");
   const Type type = type_of(target.result);
   const bool catches = has_live_handler();
   Node* node = graph_.make(catches ? Op::kInvoke : Op::kCall, catches ? Type::kVoid : type, call.arguments);

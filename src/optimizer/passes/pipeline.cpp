@@ -53,7 +53,7 @@ static_assert(runs_before("escape", "licm") && runs_before("escape", "selects"))
 
 bool verifies_itself() { return kDebug || options().verify_optimizer; }
 
-bool run_passes(Graph& graph, OptLevel level, std::string* trace) {
+bool run_passes(Graph& graph, OptLevel level, std::string* trace, PhaseClock& clock) {
   const int64_t deadline = monotonic_nanos() + kTimeLimitNanos;
   const auto verify = [&](std::string_view step) {
     const std::string flaw = verifies_itself() ? find_flaw(graph) : "";
@@ -63,6 +63,7 @@ bool run_passes(Graph& graph, OptLevel level, std::string* trace) {
   for (const Pass& pass : kPipeline) {
     if (level < pass.least_level || (pass.needs_loops && graph.loops.empty())) continue;
     pass.run(graph);
+    clock.end(pass.name);
     if (trace != nullptr) *trace += fmt::format("after {}:\n{}", pass.name, to_text(graph));
     verify(pass.name);
     if (graph.arena.reserved_bytes() > kMemoryLimit || monotonic_nanos() > deadline) return false;

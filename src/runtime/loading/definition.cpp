@@ -7,6 +7,7 @@
 
 #include "base/events.h"
 #include "base/options.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "heap/access.h"
 #include "heap/heap.h"
@@ -237,7 +238,7 @@ class Definer {
         return handle_duplicate(*TRY(winner));
       }
     }
-    count_loaded_class();
+    count_loaded_class(cls, monotonic_nanos() - start_nanos_);
     if (event_enabled<ClassLoaded>()) emit(ClassLoaded{cls.name, definition_.source, &cls, start_nanos_});
     return &cls;
   }
@@ -246,7 +247,7 @@ class Definer {
   LoaderData& loader_;
   const ClassDefinition& definition_;
   std::span<const uint8_t> in_image_;  // The same bytes in the JDK's image, if they are there.
-  const int64_t start_nanos_ = event_start<ClassLoaded>();
+  const int64_t start_nanos_ = monotonic_nanos();
   ParseResult parsed_;
   ClassFile file_;
   Class* super_ = nullptr;

@@ -16,6 +16,6 @@ void create_primitive_classes();
 
 // Has the collector report dead loaders.
 void enable_class_unloading();
-void count_loaded_class();
+void count_loaded_class(const Class& cls, int64_t nanos);
 
 }  // namespace hearth

@@ -12,6 +12,9 @@ namespace {
 
 constinit std::atomic<int64_t> loaded_count = 0;
 constinit std::atomic<int64_t> unloaded_count = 0;
+constinit std::atomic<int64_t> loaded_bytes = 0;
+constinit std::atomic<int64_t> unloaded_bytes = 0;
+constinit std::atomic<int64_t> loading_nanos = 0;
 
 // A live loader's dictionary names no dead class, since each entry comes with a dependency.
 class Unloader final : public HeapClient {
@@ -23,6 +26,7 @@ class Unloader final : public HeapClient {
         if (cls->is_array()) continue;
         remove_from_hierarchy(*cls);
         ++unloaded_count;
+        unloaded_bytes += std::ssize(cls->file().bytes());
         if (event_enabled<ClassUnloaded>()) emit(ClassUnloaded{.name = cls->name, .address = cls});
       }
       lost_a_loader |= loader->tables != nullptr;
@@ -39,8 +43,12 @@ void enable_class_unloading() {
   add_heap_client(unloader);
 }
 
-void count_loaded_class() { ++loaded_count; }
+void count_loaded_class(const Class& cls, int64_t nanos) {
+  ++loaded_count;
+  loaded_bytes += std::ssize(cls.file().bytes());
+  loading_nanos += nanos;
+}
 
-ClassCounts class_counts() { return {.loaded = loaded_count, .unloaded = unloaded_count}; }
+ClassCounts class_counts() { return {loaded_count, unloaded_count, loaded_bytes, unloaded_bytes, loading_nanos}; }
 
 }  // namespace hearth
