@@ -41,8 +41,8 @@ inline Result<Class*> load_known(Mutator& m, Known id) {
 Result<Class*> initialize_known(Mutator& m, Known id);
 
 struct ClassDefinition {
-  // As JVM_LookupDefineClass numbers them.
-  enum Flag : uint32_t { kNestmate = 1, kHidden = 2, kStrong = 4, kVmAnnotations = 8 };
+  // The first four as JVM_LookupDefineClass numbers them.
+  enum Flag : uint32_t { kNestmate = 1, kHidden = 2, kStrong = 4, kVmAnnotations = 8, kVmMade = 16 };
 
   std::span<const uint8_t> bytes;  // Copied.
   std::string_view name = {};      // The name that the bytes must have; any will do if data() is null.

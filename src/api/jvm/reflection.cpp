@@ -20,7 +20,7 @@ Result<Ref> declared_executables(Mutator& m, Class& cls, Known kind, bool public
   for (Method& method : cls.methods()) {
     if (public_only && !method.is_public()) continue;
     const std::string_view name = method.name();
-    if (name != "<clinit>" && (name == "<init>") == (kind == Known::kConstructor)) chosen.push_back(&method);
+    if (kind == Known::kConstructor ? name == "<init>" : name[0] != '<') chosen.push_back(&method);
   }
   return new_object_array(m, kind, chosen.size(), [&](size_t i) { return new_reflected_method(m, *chosen[i]); });
 }

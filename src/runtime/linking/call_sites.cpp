@@ -4,6 +4,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/linking/pool.h"
+#include "runtime/linking/sites/standard_site.h"
 #include "runtime/method_handles.h"
 #include "runtime/object_arrays.h"
 #include "runtime/strings.h"
@@ -27,10 +28,12 @@ Class* holder_of_adapter(PoolEntry entry) {
   return from_low_address<Method>(entry.link & ~PoolEntry::kMethodBits)->holder;
 }
 
-Result<PoolEntry> bootstrap_call_site(Mutator& m, Method& method, uint16_t index) {
+Result<PoolEntry> bootstrap_call_site(Mutator& m, Method& method, uint32_t bci) {
   static constinit KnownMethod link{Known::kMethodHandleNatives, "linkCallSite",
                                     "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
                                     "Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
+  if (const std::optional<PoolEntry> standard = TRY(link_standard_site(m, method, bci))) return *standard;
+  const uint16_t index = Instruction(method.code, bci).pool_index();
   BootstrapCall call(m);
   TRY(call.resolve(m, *method.version, *method.holder, index));
   const Rooted appendix(m, TRY(new_object_array(m, Known::kObject, 1)));
@@ -59,7 +62,7 @@ Result<PoolEntry> link_call_site(Mutator& m, Method& method, uint32_t bci) {
   DynamicSite& site = dynamic_site(method, bci);
   if (const PoolEntry linked = load_acquire(site.entry); linked.link != 0) return linked;
   TRY(check_past_failure(m, site.failure));
-  const Result<PoolEntry> linked = bootstrap_call_site(m, method, Instruction(method.code, bci).pool_index());
+  const Result<PoolEntry> linked = bootstrap_call_site(m, method, bci);
   if (!linked.ok()) return settle_failure(m, *method.holder, site.failure, site.entry);
   return settle_success(m, *method.holder, site.failure, site.entry, linked.value(), true,
                         holder_of_adapter(linked.value()));

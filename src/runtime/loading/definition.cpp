@@ -146,7 +146,7 @@ class Definer {
     const bool is_privileged = is_privileged_loader(loader_);
     const bool checked = loader_.is_boot() || is_from_image() ? options().verify_local : options().verify_remote;
     parsed_ = parse_class_file(definition_.bytes,
-                               {.trusted = is_from_image() && !checked,
+                               {.trusted = (is_from_image() && !checked) || has(ClassDefinition::kVmMade),
                                 .enable_preview = options().enable_preview,
                                 .honour_vm_annotations = is_privileged || has(ClassDefinition::kVmAnnotations),
                                 .relax_names = !checked || (is_builtin_loader(loader_) && !options().verify_local),
@@ -204,7 +204,7 @@ class Definer {
     const ClassFile file(is_from_image() ? in_image_.data() : copy_array(owner, definition_.bytes).data(),
                          copy_array<uint32_t>(owner, parsed_.index).data());
     const uint32_t flags = (has(ClassDefinition::kHidden) ? uint32_t{Class::kHidden} : 0) |
-                           (is_from_image() ? uint32_t{Class::kTrusted} : 0);
+                           (is_from_image() || has(ClassDefinition::kVmMade) ? uint32_t{Class::kTrusted} : 0);
     Class& cls = begin_class(owner, file, super_, interfaces_, flags);
     if (super_ != nullptr) TRY(check_superclass(m_, cls, *super_));
     for (const Class* interface : cls.interfaces) TRY(check_superinterface(m_, cls, *interface));
