@@ -11,6 +11,7 @@ endif()
 include(cmake/toolchain.cmake)
 
 file(GLOB_RECURSE vm_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER vm_sources EXCLUDE REGEX "/src/report/[^/]+$")
 add_library(hearth_objects OBJECT ${vm_sources})
 target_link_libraries(hearth_objects PUBLIC hearth_settings)
 precompile_headers(hearth_objects)
@@ -29,6 +30,7 @@ set_target_properties(jvm PROPERTIES
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/libjvm.map")
 
 include(cmake/jdk_home.cmake)
+include(cmake/jit_report.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)
@@ -40,9 +42,9 @@ if(GTest_FOUND)
   target_include_directories(unit_tests PRIVATE tests)
   set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -O0)  # Quicker to build.
   target_compile_definitions(unit_tests PRIVATE HEARTH_SYSTEM_JDK="${HEARTH_SYSTEM_JDK}")
-  set_source_files_properties(tests/base/option_parser_test.cpp tests/codecache/eviction_policy_test.cpp PROPERTIES
-    COMPILE_DEFINITIONS HEARTH_TESTS_DIRECTORY="${PROJECT_SOURCE_DIR}/tests")
-  target_link_libraries(unit_tests PRIVATE hearth_archive GTest::gtest GTest::gtest_main)
+  set_source_files_properties(tests/base/option_parser_test.cpp tests/codecache/eviction_policy_test.cpp
+    tests/report/history_test.cpp PROPERTIES COMPILE_DEFINITIONS HEARTH_TESTS_DIRECTORY="${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(unit_tests PRIVATE report_archive hearth_archive GTest::gtest GTest::gtest_main)
 endif()
 
 # The native halves of the Java tests.

@@ -19,6 +19,7 @@ unit-tests: configure
 	@cmake --build $(BUILD) -j $(JOBS) --target unit_tests
 
 test: all unit-tests
+	@tools/install-packages test
 	@cmake --build $(BUILD) -j $(JOBS) --target test_libraries
 	@tools/test $(BUILD)
 
