@@ -63,6 +63,11 @@ void release_pages(FreeSpace::Range freed, FreeSpace::Range free) {
   if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
 }
 
+// A superseded method can still get code, for its frames' loops, but calls never enter that.
+void set_entry(Method& method, const void* entry) {
+  if (!method.is_superseded()) store_release(method.entry, entry);
+}
+
 void retire(State& locked, Body& body, std::string_view cause) {
   if (body.is_retired.exchange(true)) return;
   if (event_enabled<Retired>()) emit(Retired{body.label(), cause});
@@ -71,7 +76,7 @@ void retire(State& locked, Body& body, std::string_view cause) {
   MethodState& method_state = body.method().state();
   if (method_state.body == &body) {
     store_release(method_state.body, nullptr);
-    store_release(body.method().entry, Method::first_entry);
+    set_entry(body.method(), Method::first_entry);
   }
   for (Body** link = &method_state.loop_bodies; *link != nullptr; link = &(*link)->next_loop_body) {
     if (*link != &body) continue;
@@ -155,8 +160,9 @@ const Body* install_body(CompiledMethod& compiled) {
   }
   Body* replaced = method_state.body;
   store_release(method_state.body, body);
-  store_release(method.entry, code);
+  set_entry(method, code);
   if (replaced != nullptr) retire(*locked, *replaced, kReplaced);
+  if (method.has(Method::kDebugged)) retire(*locked, *body, "a debugger stops in it");  // Since its compilation began.
   return body;
 }
 
@@ -173,7 +179,7 @@ const Body* find_loop_body(Method& method, uint32_t bci) {
 void set_entry_unless_compiled(Method& method, const void* entry) {
   auto locked = state->lock();
   const MethodState* method_state = method.lazy_state.acquire();
-  if (method_state == nullptr || method_state->body == nullptr) store_release(method.entry, entry);
+  if (method_state == nullptr || method_state->body == nullptr) set_entry(method, entry);
 }
 
 const Body* find_body(const uint8_t* pc) {
@@ -238,14 +244,14 @@ void intercept_calls(const void* entry, FunctionRef<void(const Body&)> prepare) 
   for_each_body([&](const Body& body) {
     if (body.is_loop_body()) return;
     prepare(body);
-    store_release(body.method().entry, entry);
+    set_entry(body.method(), entry);
   });
 }
 
 void stop_intercepting_calls(Method& method) {
   const MethodState& method_state = method.state();
   auto locked = state->lock();
-  if (method_state.body != nullptr) store_release(method.entry, method_state.body->code());
+  if (method_state.body != nullptr) set_entry(method, method_state.body->code());
 }
 
 CodeCacheUsage code_cache_usage() {

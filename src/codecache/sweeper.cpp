@@ -44,6 +44,10 @@ void move_to_interpreter(const PhysicalFrame& frame, const Body& body) {
 
 SweeperStatistics sweeper_statistics() { return *statistics.lock(); }
 
+void leave_compiled_code(const PhysicalFrame& frame) {
+  if (frame.is_compiled()) frame.is_optimized() ? frame.redirect() : move_to_interpreter(frame, *find_body(frame.pc()));
+}
+
 void sweep_code_cache() {
   const int64_t start_nanos = monotonic_nanos();
   const CodeCacheUsage before = code_cache_usage();
@@ -53,12 +57,8 @@ void sweep_code_cache() {
       if (!frame.is_compiled()) continue;
       const Body* body = find_body(frame.pc());
       if (body != nullptr && !body->is_retired) continue;
-      if (frame.is_optimized()) {
-        frame.redirect();
-        in_use.insert(&frame.safepoint().table());
-      } else {
-        move_to_interpreter(frame, *body);
-      }
+      leave_compiled_code(frame);
+      if (frame.is_optimized()) in_use.insert(&frame.safepoint().table());
     }
   });
   free_retired_bodies(*orphans);

@@ -94,6 +94,7 @@ bool Collector::collect(std::span<Thread* const> threads, Depth depth, GcCause c
   const PoolUsages before = heap_pool_usages();
   const int64_t start = uptime_nanos();
   const bool is_full = depth != Depth::kYoung || spaces->old.used() >= policy_.full_threshold();
+  if (event_enabled<CollectionStarted>()) emit(CollectionStarted{is_full});
   const int64_t count = heap_statistics.young.count + heap_statistics.full.count;
   if (kDebug || (stress(Stress::kMoveObjects) && count % 16 == 0)) verify_heap();
 

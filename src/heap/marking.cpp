@@ -55,7 +55,7 @@ class alignas(64) Marker final : public Tracer {
     push_root(pending_list_root());
     visit_global_roots(visit);
     LoaderData::for_each([this](LoaderData& loader) {
-      if (loader.is_permanent() || loader.defining_classes != 0 || !options().class_unloading) keep(loader);
+      if (loader.is_permanent() || loader.pins != 0 || !options().class_unloading) keep(loader);
     });
   }
 

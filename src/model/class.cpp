@@ -68,9 +68,47 @@ void ClassVersion::index_members(LoaderData& loader, std::span<const Field> fiel
   field_table = make_table(loader, fields);
 }
 
+Method* ClassVersion::find_method(const Signature& signature) const {
+  return find_member(methods, method_table, signature.hash, has_signature(signature));
+}
+
+PinnedVersion::PinnedVersion(ClassVersion& version) : version_(&version) {
+  if (version_->serial != 0) ++version_->storage->pins;
+}
+
+PinnedVersion& PinnedVersion::operator=(const PinnedVersion& other) {
+  PinnedVersion copy(other);
+  std::swap(version_, copy.version_);
+  return *this;
+}
+
+PinnedVersion::~PinnedVersion() {
+  if (version_->serial != 0) --version_->storage->pins;
+}
+
 Method* Class::find_declared_method(const Signature& signature) const {
   if (version == nullptr) return nullptr;
-  return find_member(version->methods, version->method_table, signature.hash, has_signature(signature));
+  Method* found = version->find_method(signature);
+  if (found != nullptr || history == nullptr) return found;
+  const auto added =
+      std::ranges::find_if(history->added, [&](Method* each) { return has_signature(signature)(*each); });
+  return added != history->added.end() ? added->get() : nullptr;
+}
+
+std::vector<Method*> Class::declared_methods() const {
+  std::vector<Method*> declared;
+  declared.reserve(methods().size());
+  for (Method& method : methods()) declared.push_back(&method);
+  if (history == nullptr) return declared;
+  declared.insert(declared.end(), history->added.begin(), history->added.end());
+  std::erase_if(declared, [](const Method* method) { return method->is_deleted(); });
+  return declared;
+}
+
+void Class::for_each_method_version(FunctionRef<void(Method&)> visit) const {
+  for (ClassVersion* each = version != nullptr ? &latest_version() : nullptr; each != nullptr; each = each->older) {
+    for (Method& method : each->methods) visit(method);
+  }
 }
 
 Method* Class::find_declared_method_like(const Method& other) const {

@@ -8,7 +8,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/function_ref.h"
 #include "base/low_memory.h"
 #include "classfile/access_flags.h"
 #include "classfile/class_file.h"
@@ -22,6 +24,7 @@ namespace hearth {
 class LoaderData;
 struct MethodAlias;
 struct Package;
+struct Signature;
 class Thread;
 
 struct Field {
@@ -42,8 +45,13 @@ struct Field {
   bool is_trusted_final() const;
 };
 
-// The parts of a class that redefinition replaces. Frames of an old version keep running against it.
+// What one class file gives a class. Redefinition adds versions; frames of an old one keep running against it.
 struct ClassVersion {
+  // The class's loader for the first version. A later one is a unit of unloading of its own.
+  LoaderData* storage;
+  uint32_t serial;                         // Counts from 0.
+  LowPtr<ClassVersion> older;              // The next that has not been freed.
+  std::span<const uint8_t> untransformed;  // What retransformation starts from, if that is not `file`.
   ClassFile file;
   std::span<Method> methods;  // In class-file order.
   LowPtr<PoolEntry> pool;     // By class-file index.
@@ -56,8 +64,33 @@ struct ClassVersion {
 
   // Builds the two tables, in `loader`.
   void index_members(LoaderData& loader, std::span<const Field> fields);
+  Method* find_method(const Signature& signature) const;
+
   Field* resolved_field(uint16_t index) const { return static_cast<Field*>(members.get()[index].acquire()); }
   Method* resolved_method(uint16_t index) const { return static_cast<Method*>(members.get()[index].acquire()); }
+};
+
+// Keeps a version from being freed for the length of a scope. Its class is kept alive by other means.
+class PinnedVersion {
+ public:
+  explicit PinnedVersion(ClassVersion& version);
+  PinnedVersion(const PinnedVersion& other) : PinnedVersion(*other.version_) {}
+  PinnedVersion& operator=(const PinnedVersion& other);
+  ~PinnedVersion();
+
+  ClassVersion& operator*() const { return *version_; }
+  ClassVersion* operator->() const { return version_; }
+
+ private:
+  ClassVersion* version_;
+};
+
+// Of a class that has been redefined. Changes only in a stopped world.
+struct ClassHistory {
+  LowPtr<ClassVersion> latest;
+  std::span<const LowPtr<Method>> added;  // The identities of methods that the first version lacks.
+  // Pool entries that only later versions' annotations use; see runtime/redefinition/annotations.h.
+  LowPtr<struct AnnotationConstant> annotation_constants;
 };
 
 // Consecutive reference fields.
@@ -81,6 +114,10 @@ struct Signature {
   std::string_view descriptor;
   uint32_t hash;
 };
+
+inline Signature signature_of(const Method& method) {
+  return {method.name(), method.descriptor(), method.signature_hash};
+}
 
 // An open-addressed cache of interface-style selections, filled on first use. A free entry has a null selector.
 struct alignas(8) SelectorEntry {
@@ -150,7 +187,7 @@ struct Class {
 
   LoaderData* loader;
   LowPtr<Class> super;           // Object for an interface or an array; null for Object and primitives.
-  LowPtr<ClassVersion> version;  // Null for arrays and primitives.
+  LowPtr<ClassVersion> version;  // The first, whatever is redefined. Null for arrays and primitives.
   // Of an instance, inherited ones included; without Reference.referent and Reference.discovered.
   std::span<const ReferenceRun> reference_runs;
   ReferenceRun static_references;  // In the mirror.
@@ -172,6 +209,7 @@ struct Class {
   LowPtr<Class> previous_sibling;
   LowPtr<Class> implementor;  // Of an interface: null if it has none, and itself if it has several.
   LowPtr<MethodAlias> aliases;
+  LowPtr<ClassHistory> history;
   Ref initialization_error;  // A root, once the class is erroneous.
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
@@ -187,6 +225,11 @@ struct Class {
 
   const ClassFile& file() const { return version->file; }
   std::span<Method> methods() const { return version != nullptr ? version->methods : std::span<Method>(); }
+  ClassVersion& latest_version() const { return history != nullptr ? *history->latest : *version; }
+  // The identities of the methods that it has now: `methods()`, unless redefinition has added or deleted some.
+  std::vector<Method*> declared_methods() const;
+  // Every version of every method that has not been freed.
+  void for_each_method_version(FunctionRef<void(Method&)> visit) const;
   std::span<LowPtr<Method>> vtable() { return {reinterpret_cast<LowPtr<Method>*>(this + 1), vtable_length}; }
   std::string external_name() const;  // As Class.getName.
 

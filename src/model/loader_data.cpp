@@ -92,6 +92,11 @@ void LoaderData::add_dependency(LoaderData& other) {
   if (std::ranges::find(dependencies_, &other) == dependencies_.end()) dependencies_.push_back(&other);
 }
 
+void LoaderData::remove_dependency(LoaderData& other) {
+  const LockGuard guard(mutex);
+  std::erase(dependencies_, &other);
+}
+
 size_t metadata_bytes_used() { return bytes_used; }
 size_t unloadable_metadata_bytes() { return unloadable_bytes; }
 

@@ -14,12 +14,13 @@ namespace hearth {
 struct Class;
 struct LoaderTables;
 
-// The unit of class unloading: the classes of one class loader, or one weak hidden class. It is live if it is
+// The unit of class unloading: the classes of one class loader, one weak hidden class, or one later
+// version of a redefined class. It is live if it is
 // permanent, if its loader object, a mirror or an instance of one of its classes is reachable, if one of its methods
 // is on a stack, or if a live one depends on it. A live one keeps all its roots and its classes' mirrors alive.
 class LoaderData {
  public:
-  // `host` is the defining loader's data for a weak hidden class, otherwise null. Adds it to the list of all.
+  // `host` is the defining loader's data for a hidden class or a version, otherwise null. Adds it to the list of all.
   static LoaderData& create(LoaderData* host, bool permanent);
   // Removes it from the list and frees its metadata. Only in a stopped world.
   static void destroy(LoaderData& data);
@@ -38,6 +39,7 @@ class LoaderData {
   // Use `add_loader_root` of heap/access.h, which also tells the collector.
   void add_root(Ref* root);
   void add_dependency(LoaderData& other);
+  void remove_dependency(LoaderData& other);
 
   // For a stopped world, or under `mutex`.
   std::span<Class* const> classes() const { return classes_; }
@@ -50,11 +52,11 @@ class LoaderData {
   bool is_permanent() const { return permanent_; }
   Handle loader_object() { return Handle(&defining().object); }
 
-  Ref object;                                  // The ClassLoader, as one of the roots; null for the boot loader.
-  std::vector<Ref*> spare_roots;               // Null ones among its roots, for reuse. Under `mutex`.
-  LoaderTables* tables = nullptr;              // Owned by the runtime.
-  std::atomic<bool> marked = false;            // Owned by the collector.
-  std::atomic<uint32_t> defining_classes = 0;  // While positive it is live, and one of its classes may lack a mirror.
+  Ref object;                        // The ClassLoader, as one of the roots; null for the boot loader.
+  std::vector<Ref*> spare_roots;     // Null ones among its roots, for reuse. Under `mutex`.
+  LoaderTables* tables = nullptr;    // Owned by the runtime.
+  std::atomic<bool> marked = false;  // Owned by the collector.
+  std::atomic<uint32_t> pins = 0;    // While positive it is live, and one of its classes may lack a mirror.
   Mutex mutex{Rank::kLoader};
 
  private:

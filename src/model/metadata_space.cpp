@@ -58,6 +58,8 @@ class MetadataSpace final : public ChunkSource {
     add_free(start, end - start);
   }
 
+  bool contains(uintptr_t address) const { return address < end_ && address >= end_ - kMetadataSpaceSize; }
+
  private:
   // Gives the system those pages of the chunk that lie wholly in the free range, and zeroes the rest.
   static void clear(std::span<std::byte> chunk, uintptr_t free_start, uintptr_t free_end) {
@@ -95,6 +97,10 @@ class MetadataSpace final : public ChunkSource {
 ChunkSource& metadata_space() {
   static Immortal<MetadataSpace> space;
   return *space;
+}
+
+bool in_metadata_space(const void* address) {
+  return static_cast<MetadataSpace&>(metadata_space()).contains(address_of(address));
 }
 
 }  // namespace hearth

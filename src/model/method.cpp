@@ -56,7 +56,7 @@ void Method::set_shape(std::string_view method_descriptor) {
   argument_slots = static_cast<uint8_t>(slots);
   max_locals = std::max<uint16_t>(max_locals, argument_slots);
   if (count > kRegisterArguments) {
-    const std::span<Argument> own = holder->loader->make_array<Argument>(count);
+    const std::span<Argument> own = storage().make_array<Argument>(count);
     std::copy_n(list.begin(), count, own.begin());
     arguments = own.data();
     return;
@@ -82,10 +82,17 @@ int32_t Method::line_at(uint32_t bci) const {
   return code != nullptr ? version->file.line_number_at(*info, bci) : -1;
 }
 
+Method& Method::declaration() const {
+  Method* found = holder->history != nullptr ? holder->history->latest->find_method(signature_of(*this)) : nullptr;
+  return found != nullptr ? *found : current();
+}
+
+LoaderData& Method::storage() const { return *version->storage; }
+
 MethodState& Method::state() {
   if (MethodState* existing = lazy_state.acquire()) return *existing;
   LowPtr<MethodState> expected;
-  std::atomic_ref(lazy_state).compare_exchange_strong(expected, holder->loader->make_array<MethodState>(1).data());
+  std::atomic_ref(lazy_state).compare_exchange_strong(expected, storage().make_array<MethodState>(1).data());
   return *lazy_state.acquire();
 }
 

@@ -17,6 +17,7 @@ class Body;
 struct Class;
 struct ClassVersion;
 struct Profile;
+class LoaderData;
 class SlotMaps;
 
 inline constexpr int kRegisterArguments = 6;
@@ -44,9 +45,15 @@ struct MethodState {
   // While its calls are being counted, its entry is a stub that runs this down and goes on to `watched_code`.
   int32_t watched_calls_left;
   const uint8_t* watched_code;
+  // With Method::kDebugged: the address of a table with a byte for each of the code's, less the code's own address.
+  // The interpreter stops at an instruction whose byte is not 0.
+  uintptr_t stops;
 };
 
 // One version of a method. Generated code reads the fields.
+//
+// The first version is the method's *identity*: pools, vtables, handles and jmethodIDs name only that, and it lives as
+// long as its class. Redefinition makes a *replacement*, and calls of every earlier version are forwarded to it.
 struct Method {
   enum Flag : uint16_t {
     kPlainShape = 1,       // No long or double, and all arguments are in registers.
@@ -63,6 +70,8 @@ struct Method {
     kLinkToDirect = 2048,    // linkToStatic and linkToSpecial.
     kLinkToDispatch = 4096,  // linkToVirtual and linkToInterface.
     kOverridden = 8192,      // A loaded class overrides it through the vtable. Set atomically.
+    kReplacement = 16384,
+    kDebugged = 32768,  // Only the interpreter runs it. Changes in a stopped world.
   };
 
   // Every call is `call [method]` with the method in a register. Starts as `first_entry`.
@@ -80,6 +89,7 @@ struct Method {
   LowPtr<const MethodInfo> info;
   LowPtr<MethodState> lazy_state;
   LowPtr<const char> name_text;  // Of a VM-made method: its name, a NUL, its descriptor, a NUL.
+  LowPtr<Method> counterpart;    // Of an identity, its latest replacement if any; of a replacement, its identity.
   uint32_t signature_hash;       // Of name and descriptor.
   uint16_t access_flags;
   uint16_t flags;
@@ -92,6 +102,8 @@ struct Method {
 
   // The stub that binds a method at its first call. Set once, before any class is defined.
   static inline const void* first_entry = nullptr;
+  // The entry of a superseded version, for good: it goes on to `counterpart`.
+  static inline const void* forwarding_entry = nullptr;
 
   // Sets `arguments`, their counts, `result` and kPlainShape from the descriptor and from whether it is static.
   void set_shape(std::string_view method_descriptor);
@@ -102,6 +114,19 @@ struct Method {
   uint32_t code_length() const;
   int32_t line_at(uint32_t bci) const;  // -1 if unknown, -2 if native.
   MethodState& state();                 // Made on first use; thread-safe; never collects.
+
+  // Holds what belongs to this version, and is the holder's loader unless this is a replacement.
+  LoaderData& storage() const;
+
+  Method& identity() const { return has(kReplacement) ? *counterpart : const_cast<Method&>(*this); }
+  // The version that a call runs. A replacement may be freed at the next safepoint: see PinnedVersion.
+  Method& current() const { return identity().counterpart != nullptr ? *identity().counterpart : identity(); }
+  // Its record in the class's latest version, which has its attributes. That is `current()` unless the code is the
+  // same.
+  Method& declaration() const;
+  bool is_superseded() const { return &current() != this; }
+  // Redefinition has removed it, and what stands in for it throws.
+  bool is_deleted() const { return current().has(kReplacement) && current().has(kVmMade); }
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
   void set(Flag flag) { std::atomic_ref(flags).fetch_or(flag); }

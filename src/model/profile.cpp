@@ -36,7 +36,7 @@ Profile* make_profile(const Method& method) {
     if (cells != 0) sites.push_back({at.bci(), cell_count});
     cell_count += cells;
   }
-  LoaderData& loader = *method.holder->loader;
+  LoaderData& loader = method.storage();
   auto* profile = static_cast<Profile*>(
       loader.allocate(sizeof(Profile) + sites.size() * sizeof(Profile::Site) + cell_count * sizeof(uint32_t)));
   profile->sites = {reinterpret_cast<Profile::Site*>(profile + 1), sites.size()};
@@ -89,7 +89,7 @@ void Profile::record_trap(Method& method, uint32_t bci, Trap trap) {
     if (const uint8_t count = load_acquire(record->count); count != UINT8_MAX) store_release(record->count, count + 1);
     return;
   }
-  LoaderData& loader = *method.holder->loader;
+  LoaderData& loader = method.storage();
   auto* record = static_cast<TrapRecord*>(loader.allocate(sizeof(TrapRecord)));
   const LockGuard guard(loader.mutex);
   *record = {profile.traps, static_cast<uint16_t>(bci), trap, 1};

@@ -56,6 +56,7 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
   opt::Graph graph(arena);
   opt::VmView vm(m, graph);
   vm.use(*request.method->holder);
+  vm.use(*request.method->version);
   OptimizationResult result = opt::build_graph(request, vm, graph);
   clock.end("build");
   if (!result.failure.empty()) return result;

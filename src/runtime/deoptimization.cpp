@@ -8,6 +8,7 @@
 #include "heap/access.h"
 #include "heap/heap.h"
 #include "runtime/allocation.h"
+#include "runtime/debugging.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
 #include "runtime/slow_paths.h"
@@ -159,6 +160,7 @@ class Deoptimizer {
       frames.push_back(reinterpret_cast<FrameLink*>(address_of(pointer_) - slots.size() * sizeof(Slot)));
     }
     hand_out_locks(frames);
+    if (m_.debugging != nullptr) adopt_deoptimized_frames(m_, frames, slots);
     unpacked = {bits_of(result), frames.back(), address, slots.data(), slots.data() + slots.size()};
     m_.exit_frame->link = {pointer_, code_map.unpack_frames};
     return {address_of(&unpacked), address_of(pointer_)};

@@ -11,6 +11,7 @@
 #include "heap/global_refs.h"
 #include "heap/heap.h"
 #include "runtime/access_control.h"
+#include "runtime/agent_listener.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loading.h"
 #include "runtime/linking.h"
@@ -121,6 +122,7 @@ Raised raise_out_of_memory(Mutator& m, std::string_view what) {
   const size_t index = std::ranges::find(kReservedMessages, what) - std::begin(kReservedMessages);
   const bool is_reserved = index < std::size(kReservedMessages);
   if (is_reserved && on_out_of_memory != nullptr) on_out_of_memory(m, what);
+  if (agent_listener != nullptr) agent_listener->resource_exhausted(m, what);
   if (what == kHeapSpace) return raise(m, reserved_error(m, index));
   const Result<Ref> allocated = new_bare_out_of_memory_error(m, what);
   if (!allocated.ok()) return is_reserved ? raise(m, *reserve.shared[index]) : Raised{};

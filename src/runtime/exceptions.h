@@ -36,6 +36,8 @@ inline constexpr std::string_view kHeapSpace = "Java heap space";
 inline constexpr std::string_view kMetaspace = "Metaspace";
 inline constexpr std::string_view kArraySizeLimit = "Requested array size exceeds VM limit";
 
+inline constexpr std::string_view kNativeThread =
+    "unable to create native thread: possibly out of memory or process/resource limits reached";
 // These two run no Java code, and work with no stack or no heap to spare.
 Raised raise_stack_overflow(Mutator& m);
 Raised raise_out_of_memory(Mutator& m, std::string_view what);

@@ -92,6 +92,11 @@ void start_invalidation() {
 
 Installation install_optimized_body(CompiledMethod& compiled, const Body*& installed) {
   const Body::Description& description = compiled.description;
+  const auto is_outdated = [&](const Method* method) {
+    return method->has(Method::kDebugged) ||
+           (method->is_superseded() && (method != description.method || !description.is_loop_body));
+  };
+  if (std::ranges::any_of(description.safepoints->methods(), is_outdated)) return Installation::kOutdated;
   auto locked = watched->lock();
   for (const Assumption& assumption : description.assumptions) {
     watch(*locked, assumption, *description.safepoints);
@@ -99,6 +104,17 @@ Installation install_optimized_body(CompiledMethod& compiled, const Body*& insta
   }
   installed = install_body(compiled);
   return installed != nullptr ? Installation::kInstalled : Installation::kNoRoom;
+}
+
+void discard_code_of(const StoppedWorld& /*world*/, std::span<Method* const> methods, std::string_view cause) {
+  std::vector<const Method*> sorted(methods.begin(), methods.end());
+  std::ranges::sort(sorted);
+  const auto is_listed = [&](const Method* method) { return std::ranges::binary_search(sorted, method); };
+  retire_bodies_if(cause, [&](const Body& body) {
+    return is_listed(&body.method()) ||
+           (body.is_optimized() && std::ranges::any_of(body.safepoints()->methods(), is_listed));
+  });
+  sweep_code_cache();
 }
 
 void call_site_target_changed(Mutator& m, Ref site) {

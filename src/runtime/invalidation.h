@@ -5,6 +5,7 @@
 
 #include "codecache/body.h"
 #include "model/object.h"
+#include "thread/safepoint.h"
 #include "thread/thread.h"
 
 namespace hearth {
@@ -14,6 +15,9 @@ void start_invalidation();
 enum class Installation { kInstalled, kNoRoom, kOutdated };
 // As `install_body`; `installed` is set on success.
 Installation install_optimized_body(CompiledMethod& compiled, const Body*& installed);
+
+// Discards the code of these methods, and code that has inlined one.
+void discard_code_of(const StoppedWorld& world, std::span<Method* const> methods, std::string_view cause);
 
 // After the store.
 void call_site_target_changed(Mutator& m, Ref site);

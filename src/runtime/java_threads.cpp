@@ -14,6 +14,8 @@
 #include "heap/access.h"
 #include "heap/global_refs.h"
 #include "heap/heap.h"
+#include "runtime/agent_listener.h"
+#include "runtime/debugging.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
 #include "runtime/strings.h"
@@ -82,7 +84,7 @@ Result<void> construct_own_thread(Mutator& m, std::string_view name, Handle grou
 // What a new thread needs of its starter, who waits until it has taken it.
 struct Launch {
   Handle thread;
-  void (*body)(Mutator&);
+  ThreadBody body;
   const Thread* starter;
   std::atomic<uint32_t> taken = 0;
 };
@@ -97,7 +99,7 @@ void* thread_main(void* argument) {
     const InVm vm(attach_os_thread());
     Mutator& m = vm.mutator();
     auto& launch = *static_cast<Launch*>(argument);
-    void (*const body)(Mutator&) = launch.body;
+    const ThreadBody body = launch.body;
     become(m, *launch.thread);
     m.set_status(ThreadStatus::kRunnable);
     count_start(get(m.java_thread, field::Thread_daemon));
@@ -105,6 +107,7 @@ void* thread_main(void* argument) {
     launch.taken = 1;
     futex_wake_one(launch.taken);  // Harmless if the starter is already gone: every waiter allows for stray wake-ups.
     set_native_thread_name(m, m.java_thread, get(m.java_thread, field::Thread_name));
+    if (agent_listener != nullptr) agent_listener->thread_started(m);
     body(m);
     end_java_thread(m);
   }
@@ -117,7 +120,7 @@ size_t stack_size_for(Ref thread) {
   return asked > 0 ? os_stack_size(asked) : default_os_stack_size();
 }
 
-Result<void> launch_thread(Mutator& m, Handle thread, void (*body)(Mutator&)) {
+Result<void> launch_thread(Mutator& m, Handle thread, const ThreadBody& body) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -131,8 +134,7 @@ Result<void> launch_thread(Mutator& m, Handle thread, void (*body)(Mutator&)) {
   }
   pthread_attr_destroy(&attributes);
   if (error == 0) return {};
-  return raise_out_of_memory(
-      m, "unable to create native thread: possibly out of memory or process/resource limits reached");
+  return raise_out_of_memory(m, kNativeThread);
 }
 
 void report_uncaught_exception(Mutator& m) {
@@ -172,7 +174,9 @@ Result<void> create_initial_thread(Mutator& m) {
 Result<void> create_java_thread(Mutator& m, std::string_view name, Handle group, bool daemon) {
   if (group.is_null()) group = Handle(main_group);
   TRY(construct_own_thread(m, name, group, daemon));
-  return upcall(m, add_to_group, group, Handle(&m.java_thread));
+  TRY(upcall(m, add_to_group, group, Handle(&m.java_thread)));
+  if (agent_listener != nullptr) agent_listener->thread_started(m);
+  return {};
 }
 
 void end_java_thread(Mutator& m) {
@@ -185,6 +189,7 @@ void end_java_thread(Mutator& m) {
     if (event_enabled<ThreadEnding>()) emit(ThreadEnding{});
     static_cast<void>(upcall(m, exit_method, thread));
     m.take_exception();
+    if (agent_listener != nullptr) agent_listener->thread_ending(m);
     exit_monitors_of_frame(m, LockRecord::kNoFrame);
     const Synchronized lock(m, thread);
     // Counted first, so that whoever has joined the thread finds it gone from the counts.
@@ -195,12 +200,16 @@ void end_java_thread(Mutator& m) {
   }
   m.java_thread = Ref();
   m.take_exception();
+  if (agent_listener != nullptr) agent_listener->thread_ended(m);
+  end_debugging(m);
   retire_tlab(m);
 }
 
-Result<void> start_thread(Mutator& m, Handle thread) {
+Result<void> start_thread(Mutator& m, Handle thread) { return start_thread(m, thread, &run_java_body); }
+
+Result<void> start_thread(Mutator& m, Handle thread, const ThreadBody& body) {
   if (get(*thread, field::Thread_eetop) != 0) return raise(m, Known::kIllegalThreadStateException);
-  return launch_thread(m, thread, &run_java_body);
+  return launch_thread(m, thread, body);
 }
 
 Result<void> start_service_thread(Mutator& m, std::string_view name, void (*body)(Mutator&)) {
@@ -212,6 +221,8 @@ Result<void> start_service_thread(Mutator& m, std::string_view name, void (*body
   TRY(upcall(m, add_to_group, Handle(system_group), thread));
   return launch_thread(m, thread, body);
 }
+
+Ref system_thread_group() { return *system_group; }
 
 void wait_for_other_user_threads(Mutator& m) {
   const int32_t own = m.java_thread && !get(m.java_thread, field::Thread_daemon) ? 1 : 0;

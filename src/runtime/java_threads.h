@@ -3,6 +3,7 @@
 // The life of a java.lang.Thread, and the ways in which it waits. `thread` is always such an object.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,10 +29,14 @@ void end_java_thread(Mutator& m);
 
 // Thread.start0.
 Result<void> start_thread(Mutator& m, Handle thread);
+// Likewise, but it runs `body` instead of Thread.run.
+using ThreadBody = std::function<void(Mutator&)>;
+Result<void> start_thread(Mutator& m, Handle thread, const ThreadBody& body);
 // Starts a daemon of the system group, visible to Java, that runs `body` instead of Thread.run.
 Result<void> start_service_thread(Mutator& m, std::string_view name, void (*body)(Mutator&));
 // Makes the system and main groups and the main thread's object. Once, at start-up.
 Result<void> create_initial_thread(Mutator& m);
+Ref system_thread_group();
 // Until the current thread is the only one left that is not a daemon.
 void wait_for_other_user_threads(Mutator& m);
 

@@ -246,11 +246,25 @@ Package& package_in(LoaderData& loader, std::string_view name) {
   return add_package(java_base->object.is_null() ? *java_base : *tables_of(loader).unnamed_module, name);
 }
 
-Module* boot_module_of_package(std::string_view name) {
+Module* named_module_of_package(LoaderData& loader, std::string_view name) {
   const LockGuard guard(modules_mutex);
   if (java_base->object.is_null()) return java_base;
-  const Package* package = find_package(LoaderData::boot(), name);
+  const Package* package = find_package(loader, name);
   return package != nullptr && package->module->is_named() ? package->module : nullptr;
+}
+
+Module* boot_module_of_package(std::string_view name) { return named_module_of_package(LoaderData::boot(), name); }
+
+std::vector<Module*> all_modules() {
+  std::vector<Module*> modules;
+  const LockGuard guard(modules_mutex);
+  LoaderData::for_each([&](const LoaderData& loader) {
+    if (loader.tables == nullptr) return;
+    for (const auto& [name, module] : loader.tables->modules) modules.push_back(module);
+    modules.push_back(loader.tables->unnamed_module);
+  });
+  std::erase_if(modules, [](const Module* module) { return module == nullptr || module->object.is_null(); });
+  return modules;
 }
 
 bool reads(const Module& from, const Module& to) {

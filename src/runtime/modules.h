@@ -22,7 +22,8 @@ struct Module {
   Ref object;  // The java.lang.Module, as a root of the loader; for the boot loader's, null early in start-up.
   bool is_open;
   bool reads_all_unnamed;
-  uint32_t id;  // Never reused, so that an edge to an unloaded module is harmless.
+  bool reads_agents;  // One of its classes has been transformed, and may call an agent's.
+  uint32_t id;        // Never reused, so that an edge to an unloaded module is harmless.
 
   bool is_named() const { return name.data() != nullptr; }
 };
@@ -55,6 +56,10 @@ std::vector<std::string_view> boot_package_names();
 
 // The loader's package of that name; made, in its unnamed module, if no module declared it. Never collects.
 Package& package_in(LoaderData& loader, std::string_view name);
+// The module that declared the package to the loader, or null.
+Module* named_module_of_package(LoaderData& loader, std::string_view name);
+// Every loader's named and unnamed modules. Never collects.
+std::vector<Module*> all_modules();
 // The module that declared the package to the boot loader, or null.
 Module* boot_module_of_package(std::string_view name);
 bool reads(const Module& from, const Module& to);

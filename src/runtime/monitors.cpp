@@ -5,6 +5,7 @@
 #include "base/events.h"
 #include "base/os.h"
 #include "model/known.h"
+#include "runtime/agent_listener.h"
 #include "runtime/exceptions.h"
 
 namespace hearth {
@@ -163,6 +164,10 @@ bool leave_wait_set(const Waiter& waiter, Ref object) {
   return true;
 }
 
+void tell_agents(Mutator& m, MonitorEvent event, Handle object, int64_t detail = 0) {
+  if (agent_listener != nullptr) agent_listener->monitor_event(m, event, object, detail);
+}
+
 Raised raise_not_owner(Mutator& m) {
   return raise(m, Known::kIllegalMonitorStateException, "current thread is not owner");
 }
@@ -189,9 +194,12 @@ bool holds_monitor(const Thread& thread, Ref object) {
 }
 
 void enter_monitor(Mutator& m, Handle object, uint32_t frame_tag) {
+  bool was_contended = false;
   if (holds_monitor(m, *object)) {
     frame_tag |= LockRecord::kRecursive;
   } else if (!spin_for_lock(*object)) {
+    was_contended = true;
+    tell_agents(m, MonitorEvent::kContended, object);
     identity_hash(m, *object);
     m.awaited_monitor = *object;
     Waiter waiter{m};
@@ -200,6 +208,7 @@ void enter_monitor(Mutator& m, Handle object, uint32_t frame_tag) {
     if (start != 0) emit(MonitorEntered{start, object->address(), waiter.releaser});
   }
   m.push_lock({*object, frame_tag});
+  if (was_contended) tell_agents(m, MonitorEvent::kEntered, object);
 }
 
 bool try_exit_monitor(Thread& thread, Ref object, uint32_t frame_tag) {
@@ -241,6 +250,7 @@ void wake_monitor_successor(Ref object) {
 Result<void> wait_on_monitor(Mutator& m, Handle object, int64_t timeout_millis) {
   if (timeout_millis < 0) return raise(m, Known::kIllegalArgumentException, "timeout value is negative");
   if (!holds_monitor(m, *object)) return raise_not_owner(m);
+  tell_agents(m, MonitorEvent::kWaiting, object, timeout_millis);
   if (take_interrupt(m)) return raise(m, Known::kInterruptedException);
 
   identity_hash(m, *object);
@@ -260,10 +270,9 @@ Result<void> wait_on_monitor(Mutator& m, Handle object, int64_t timeout_millis) 
     park_until_released(m, waiter);
   }
   contend(m, waiter);
-  if (start != 0) {
-    const bool timed_out = !notified && !get(m.java_thread, field::Thread_interrupted);
-    emit(MonitorWaited{start, object->address(), waiter.notifier, timeout_millis, timed_out});
-  }
+  const bool timed_out = !notified && !get(m.java_thread, field::Thread_interrupted);
+  if (start != 0) emit(MonitorWaited{start, object->address(), waiter.notifier, timeout_millis, timed_out});
+  tell_agents(m, MonitorEvent::kWaited, object, timed_out ? 1 : 0);
   // A notified thread returns normally with its interrupt still pending, so that no notification is lost.
   if (!notified && take_interrupt(m)) return raise(m, Known::kInterruptedException);
   return {};

@@ -9,6 +9,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/object_arrays.h"
+#include "runtime/redefinition/annotations.h"
 #include "runtime/strings.h"
 #include "runtime/upcalls.h"
 
@@ -55,6 +56,14 @@ Result<Ref> load_exception_types(Mutator& m, Method& method) {
   });
 }
 
+// Methods that redefinition has added follow those of the first version.
+int32_t slot_of(const Method& identity) {
+  const Class& cls = *identity.holder;
+  if (identity.info != nullptr) return static_cast<int32_t>(&identity - cls.methods().data());
+  const auto added = std::ranges::find(cls.history->added, &identity, &LowPtr<Method>::get);
+  return static_cast<int32_t>(std::ssize(cls.methods()) + (added - cls.history->added.begin()));
+}
+
 // Checks and converts the arguments, calls, and wraps what the callee throws.
 Result<Slot> call_reflected(Mutator& m, Handle executable, Method& method, Handle receiver, Handle arguments) {
   const std::span<const Ref> types = get(*executable, fields_of(*executable).parameter_types).elements<Ref>();
@@ -97,14 +106,19 @@ Result<Ref> load_parameter_types(Mutator& m, Class& context, std::string_view de
   });
 }
 
-Result<Ref> attribute_bytes(Mutator& m, const ClassFile& file, AttributeTable table, std::string_view name) {
+Result<Ref> attribute_bytes(Mutator& m, Class& cls, const ClassFile& file, AttributeTable table,
+                            std::string_view name) {
   constexpr uint16_t kFirstVersionWithAnnotations = 49;
   const std::span<const uint8_t> body = file.find_attribute(table, name);
   if (body.data() == nullptr || file.major_version() < kFirstVersionWithAnnotations) return Ref();
-  return new_byte_array(m, body);
+  return &file == &cls.file() ? new_byte_array(m, body)
+                              : new_byte_array(m, translate_annotations(cls, file, name, body));
 }
 
-Result<Ref> new_reflected_method(Mutator& m, Method& method) {
+Result<Ref> new_reflected_method(Mutator& m, Method& identity) {
+  if (identity.is_deleted()) return raise(m, Known::kNoSuchMethodError, "'{}'", identity.external_name());
+  Method& method = identity.declaration();
+  const PinnedVersion pinned(*method.version);
   const bool is_constructor = method.name() == "<init>";
   const Rooted object(m, TRY(allocate_known(m, is_constructor ? Known::kConstructor : Known::kReflectedMethod)));
   const ExecutableFields fields = fields_of(*object);
@@ -112,27 +126,28 @@ Result<Ref> new_reflected_method(Mutator& m, Method& method) {
   const ClassFile& file = method.version->file;
   const AttributeTable attributes = file.attributes(*method.info);
   set(*object, fields.clazz, holder.mirror);
-  set(*object, fields.slot, static_cast<int32_t>(&method - method.version->methods.data()));
+  set(*object, fields.slot, slot_of(identity));
   set(*object, fields.modifiers, method.access_flags);
   TRY(assign(object, fields.parameter_types, load_parameter_types(m, holder, method.descriptor())));
   TRY(assign(object, fields.exception_types, load_exception_types(m, method)));
   TRY(assign(object, fields.signature, intern_or_null(m, file.generic_signature(attributes))));
-  TRY(assign(object, fields.annotations, attribute_bytes(m, file, attributes, kAnnotations)));
+  TRY(assign(object, fields.annotations, attribute_bytes(m, holder, file, attributes, kAnnotations)));
   TRY(assign(object, fields.parameter_annotations,
-             attribute_bytes(m, file, attributes, "RuntimeVisibleParameterAnnotations")));
+             attribute_bytes(m, holder, file, attributes, "RuntimeVisibleParameterAnnotations")));
   if (is_constructor) return *object;
   TRY(assign(object, field::ReflectedMethod_name, intern(m, method.name())));
   TRY(assign(object, field::ReflectedMethod_returnType,
              load_type_mirror(m, holder, return_descriptor(method.descriptor()))));
   TRY(assign(object, field::ReflectedMethod_annotationDefault,
-             attribute_bytes(m, file, attributes, "AnnotationDefault")));
+             attribute_bytes(m, holder, file, attributes, "AnnotationDefault")));
   return *object;
 }
 
 Result<Ref> new_reflected_field(Mutator& m, Field& member) {
   const Rooted object(m, TRY(allocate_known(m, Known::kReflectedField)));
   Class& holder = *member.holder;
-  const ClassFile& file = holder.file();
+  const PinnedVersion version(holder.latest_version());
+  const ClassFile& file = version->file;
   const AttributeTable attributes = file.attributes(file.field(member.ordinal));
   set(*object, field::ReflectedField_clazz, holder.mirror);
   set(*object, field::ReflectedField_slot, member.ordinal);
@@ -141,13 +156,12 @@ Result<Ref> new_reflected_field(Mutator& m, Field& member) {
   TRY(assign(object, field::ReflectedField_name, intern(m, member.name())));
   TRY(assign(object, field::ReflectedField_type, load_type_mirror(m, holder, member.descriptor())));
   TRY(assign(object, field::ReflectedField_signature, intern_or_null(m, file.generic_signature(attributes))));
-  TRY(assign(object, field::ReflectedField_annotations, attribute_bytes(m, file, attributes, kAnnotations)));
+  TRY(assign(object, field::ReflectedField_annotations, attribute_bytes(m, holder, file, attributes, kAnnotations)));
   return *object;
 }
 
-Result<Ref> new_record_component(Mutator& m, Class& holder, const RecordComponent& component) {
+Result<Ref> new_record_component(Mutator& m, Class& holder, const ClassFile& file, const RecordComponent& component) {
   const Rooted object(m, TRY(allocate_known(m, Known::kRecordComponent)));
-  const ClassFile& file = holder.file();
   const std::string_view name = file.utf8(component.name_index);
   const std::string_view descriptor = file.utf8(component.descriptor_index);
   const AttributeTable attributes = component.attributes;
@@ -158,16 +172,17 @@ Result<Ref> new_record_component(Mutator& m, Class& holder, const RecordComponen
     TRY(assign(object, field::RecordComponent_accessor, new_reflected_method(m, *accessor)));
   }
   TRY(assign(object, field::RecordComponent_signature, intern_or_null(m, file.generic_signature(attributes))));
-  TRY(assign(object, field::RecordComponent_annotations, attribute_bytes(m, file, attributes, kAnnotations)));
+  TRY(assign(object, field::RecordComponent_annotations, attribute_bytes(m, holder, file, attributes, kAnnotations)));
   TRY(assign(object, field::RecordComponent_typeAnnotations,
-             attribute_bytes(m, file, attributes, "RuntimeVisibleTypeAnnotations")));
+             attribute_bytes(m, holder, file, attributes, "RuntimeVisibleTypeAnnotations")));
   return *object;
 }
 
 Result<Ref> new_parameters(Mutator& m, Handle executable) {
-  const Method& method = method_of_reflected(*executable);
-  const ClassFile& file = method.version->file;
-  const auto rows = file.method_parameters(*method.info);
+  const Method& method = method_of_reflected(*executable).declaration();
+  const PinnedVersion version(*method.version);
+  const ClassFile& file = version->file;
+  const auto rows = method.info != nullptr ? file.method_parameters(*method.info) : std::nullopt;
   if (!rows) return Ref();
   return new_object_array(m, Known::kParameter, rows->size(), [&](size_t i) -> Result<Ref> {
     const MethodParameter row = (*rows)[i];
@@ -185,7 +200,9 @@ Result<Ref> new_parameters(Mutator& m, Handle executable) {
 
 Method& method_of_reflected(Ref executable) {
   const ExecutableFields fields = fields_of(executable);
-  return class_of_mirror(get(executable, fields.clazz)).methods()[get(executable, fields.slot)];
+  const Class& cls = class_of_mirror(get(executable, fields.clazz));
+  const size_t slot = get(executable, fields.slot);
+  return slot < cls.methods().size() ? cls.methods()[slot] : *cls.history->added[slot - cls.methods().size()];
 }
 
 Field& field_of_reflected(Ref reflected) {

@@ -13,18 +13,18 @@ namespace hearth {
 // A Method, or a Constructor for <init>.
 Result<Ref> new_reflected_method(Mutator& m, Method& method);
 Result<Ref> new_reflected_field(Mutator& m, Field& member);
-Result<Ref> new_record_component(Mutator& m, Class& holder, const RecordComponent& component);
+Result<Ref> new_record_component(Mutator& m, Class& holder, const ClassFile& file, const RecordComponent& component);
 // A Parameter[], or null without a MethodParameters attribute.
 Result<Ref> new_parameters(Mutator& m, Handle executable);
 
-// Of a Method or a Constructor.
+// The identity of a Method or a Constructor.
 Method& method_of_reflected(Ref executable);
 Field& field_of_reflected(Ref reflected);
 
 // The Class[] of a method descriptor's parameters, as `context` sees them.
 Result<Ref> load_parameter_types(Mutator& m, Class& context, std::string_view descriptor);
-// The body of an attribute as a byte[]; null if it is absent.
-Result<Ref> attribute_bytes(Mutator& m, const ClassFile& file, AttributeTable table, std::string_view name);
+// The body of an attribute that holds annotations, as a byte[]; null if it is absent. `file` is a version of the class.
+Result<Ref> attribute_bytes(Mutator& m, Class& cls, const ClassFile& file, AttributeTable table, std::string_view name);
 
 // Method.invoke and Constructor.newInstance, after Java's access checks. `arguments` may be null.
 Result<Ref> invoke_reflected(Mutator& m, Handle reflected, Handle receiver, Handle arguments);

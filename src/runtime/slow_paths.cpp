@@ -5,6 +5,7 @@
 
 #include "classfile/instruction.h"
 #include "runtime/allocation.h"
+#include "runtime/debugging.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/monitors.h"
@@ -61,6 +62,7 @@ Result<void> serve_poll(Mutator& m) {
 namespace slow_path {
 
 Slot link(Mutator& m) {
+  const HiddenSteps hidden(m);
   const PhysicalFrame frame(m);
   return std::bit_cast<Slot>(link_instruction(m, frame.method(), frame.bci()).value_or_zero());
 }

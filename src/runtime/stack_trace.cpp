@@ -32,7 +32,8 @@ std::vector<TraceFrame> capture_from(FrameCursor cursor, RootedVector& keep_aliv
       top_is_hidden |= frames.empty();
       continue;
     }
-    frames.push_back({&method, static_cast<uint16_t>(cursor.bci()), std::exchange(top_is_hidden, false)});
+    frames.push_back(TraceFrame::at(method, cursor.bci()));
+    if (std::exchange(top_is_hidden, false)) frames.back().is_below_hidden_frame = 1;
     const Class& holder = *method.holder;
     if (holder.loader != kept && !holder.loader->is_permanent()) {
       kept = holder.loader;
@@ -62,6 +63,19 @@ Ref try_make_backtrace(Mutator& m, std::span<const TraceFrame> frames, const Roo
 }
 
 }  // namespace
+
+TraceFrame TraceFrame::at(const Method& method, uint32_t bci) {
+  TraceFrame frame{&method.identity(), static_cast<uint16_t>(bci), 0, 0};
+  if (method.has(Method::kReplacement)) frame.serial = method.version->serial;
+  return frame;
+}
+
+Method* TraceFrame::method_version() const {
+  if (serial == 0) return method;
+  const ClassVersion* version = &method->holder->latest_version();
+  while (version != nullptr && version->serial != serial) version = version->older;
+  return version != nullptr ? version->find_method(signature_of(*method)) : nullptr;
+}
 
 bool is_hidden_frame(const Method& method) { return method.has(Method::kHidden) && !options().show_hidden_frames; }
 
@@ -93,16 +107,19 @@ std::vector<TraceFrame> capture_frames(const Thread& thread, RootedVector& keep_
   return capture_from(FrameCursor(thread), keep_alive, max_depth);
 }
 
-Result<void> fill_stack_trace_element(Mutator& m, Handle element, Method& method, uint32_t bci) {
+Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame frame) {
+  const Method* ran = frame.method_version();
+  const Method& method = ran != nullptr ? *ran : frame.method->current();
+  const PinnedVersion version(*method.version);
   Class& holder = *method.holder;
   set(*element, field::StackTraceElement_declaringClassObject, holder.mirror);
-  set(*element, field::StackTraceElement_lineNumber, method.line_at(bci));
+  set(*element, field::StackTraceElement_lineNumber, ran != nullptr ? method.line_at(frame.bci) : -1);
   if (const Ref loader = *holder.loader->loader_object()) {
     set(*element, field::StackTraceElement_classLoaderName, get(loader, field::ClassLoader_name));
   }
   TRY(assign(element, field::StackTraceElement_declaringClass, class_name_string(m, holder)));
   TRY(assign(element, field::StackTraceElement_methodName, intern(m, method.name())));
-  TRY(assign(element, field::StackTraceElement_fileName, intern_or_null(m, holder.file().source_file())));
+  TRY(assign(element, field::StackTraceElement_fileName, intern_or_null(m, version->file.source_file())));
   TRY(assign(element, field::StackTraceElement_moduleName, intern_or_null(m, module_of(holder).name)));
   return assign(element, field::StackTraceElement_moduleVersion, intern_or_null(m, module_of(holder).version));
 }
@@ -110,7 +127,7 @@ Result<void> fill_stack_trace_element(Mutator& m, Handle element, Method& method
 Result<Ref> new_stack_trace(Mutator& m, std::span<const TraceFrame> frames) {
   return new_object_array(m, Known::kStackTraceElement, frames.size(), [&](size_t i) -> Result<Ref> {
     const Rooted element(m, TRY(allocate_known(m, Known::kStackTraceElement)));
-    TRY(fill_stack_trace_element(m, element, *frames[i].method, frames[i].bci));
+    TRY(fill_stack_trace_element(m, element, frames[i]));
     return *element;
   });
 }
@@ -119,7 +136,7 @@ std::string describe_frame(const Method& method, uint32_t bci) {
   const Module& module = module_of(*method.holder);
   std::string place;
   if (module.is_named()) place = fmt::format("{}{}{}/", module.name, module.version.empty() ? "" : "@", module.version);
-  const std::string_view source = method.holder->file().source_file();
+  const std::string_view source = method.version->file.source_file();
   if (method.is_native()) {
     place += "Native Method";
   } else if (source.data() == nullptr) {

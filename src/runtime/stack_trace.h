@@ -13,10 +13,16 @@
 
 namespace hearth {
 
+// It keeps no version of a redefined class alive.
 struct TraceFrame {
-  LowPtr<Method> method;
+  static TraceFrame at(const Method& method, uint32_t bci);
+  // What the frame ran, to which `bci` refers; null if that has been freed.
+  Method* method_version() const;
+
+  LowPtr<Method> method;  // Its identity.
   uint16_t bci;
-  bool is_below_hidden_frame;  // Set only in the first frame of a Throwable.
+  uint16_t serial : 15;                // Of its class's version.
+  uint16_t is_below_hidden_frame : 1;  // Set only in the first frame of a Throwable.
 };
 
 // Whether stack traces leave the method out.
@@ -32,7 +38,7 @@ std::span<const TraceFrame> frames_of_throwable(Ref throwable);
 // to `keep_alive`. Never collects.
 std::vector<TraceFrame> capture_frames(const Thread& thread, RootedVector& keep_alive, size_t max_depth = SIZE_MAX);
 
-Result<void> fill_stack_trace_element(Mutator& m, Handle element, Method& method, uint32_t bci);
+Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame frame);
 // A StackTraceElement[]. The frames are not in the heap.
 Result<Ref> new_stack_trace(Mutator& m, std::span<const TraceFrame> frames);
 // "a.B.run(B.java:12)", or with a named module "a.B.run(app@1.0/B.java:12)", as in a thread dump.

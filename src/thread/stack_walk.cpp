@@ -59,6 +59,12 @@ uint32_t FrameCursor::bci() const {
   return frame_.as_exit() != nullptr ? 0 : frame_.bci();
 }
 
+uint32_t FrameCursor::inlining_depth() const {
+  uint32_t depth = 0;
+  for (std::optional<FrameState> each = state_ ? state_->caller() : std::nullopt; each; each = each->caller()) ++depth;
+  return depth;
+}
+
 bool FrameCursor::holds(const LockRecord& lock) const {
   if (lock.frame_tag() != frame_.tag() || !state_) return lock.frame_tag() == frame_.tag();
   const std::vector<ValueLocation> values = state_->values();
@@ -115,7 +121,7 @@ void visit_thread_roots(Thread& thread, FunctionRef<void(Ref*)> visit_root,
       for (LoaderData* loader : frame.safepoint().table().loaders()) visit_loader(*loader);
       visit_optimized_roots(frame, visit_root);
     } else {
-      visit_loader(*frame.method().holder->loader);
+      visit_loader(frame.method().storage());
       visit_frame_roots(frame, visit_root);
     }
   }

@@ -23,6 +23,9 @@ class FrameCursor {
   uint32_t bci() const;  // 0 for a native method.
   bool is_compiled() const { return frame_.is_compiled(); }
   bool is_inlined() const { return state_ && state_->caller(); }
+  const PhysicalFrame& physical() const { return frame_; }
+  // How many activations of the same physical frame lie below this one.
+  uint32_t inlining_depth() const;
   // The reference in a local, or in an argument of a native method; nothing if the local holds no reference here.
   std::optional<Ref> reference_local(uint16_t index) const;
   // Each local, then each operand-stack slot that is live: (is_local, is_reference, bits).

@@ -15,7 +15,10 @@
 
 namespace hearth {
 
+struct AgentThread;
+struct DebuggedThread;
 struct ExitFrame;
+struct Method;
 class Rooted;
 class RootedVector;
 
@@ -59,6 +62,7 @@ enum Request : uint32_t {
   kAsyncExceptionRequest = 4,  // Throw `async_exception`.
   kSampleRequest = 8,
   kUnsafeFaultRequest = 16,  // An Unsafe access faulted: throw InternalError.
+  kTraceRequest = 512,       // Stays set while a debugger must see each call: see runtime/debugging.h.
   kRecorderRequest = 1024,   // Emit Sampled.
   kStopRequests = kSafepointRequest | kSuspendRequest,
 };
@@ -105,6 +109,8 @@ class Thread {
   std::atomic<uint32_t> requests = 0;
   LockRecord* lock_top = nullptr;  // A null record lies below `lock_base`.
   LockRecord* lock_end = nullptr;
+  uint8_t debugger_stops = 0;    // DebuggerStop bits: the instructions at which the interpreter stops.
+  LowPtr<Method> traced_callee;  // On its way into the interpreter.
   LocalRefs local_refs;
 
   LockRecord* lock_base = nullptr;
@@ -128,6 +134,9 @@ class Thread {
   int64_t waited_count = 0;
   int64_t waited_nanos = 0;
   int64_t start_nanos = 0;
+
+  DebuggedThread* debugging = nullptr;  // The runtime's, and JVMTI's. Each is made on first need.
+  AgentThread* agent_state = nullptr;
 
  protected:
   Thread() = default;

@@ -3,6 +3,7 @@
 #include "baseline/interpreter.h"
 #include "classfile/instruction.h"
 #include "codecache/code_cache.h"
+#include "model/known.h"
 #include "model/loader_data.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
@@ -19,6 +20,11 @@ const uint8_t* built_in_entry(Method& method) {
   }
   if (method.info == nullptr || !method.holder->loader->is_boot()) return nullptr;
   if (!method.is_native() && !method.info->has(VmAnnotation::kIntrinsicCandidate)) return nullptr;
+  // Bytecode that an agent has changed or is watching must run, but only the VM's Object.<init> registers finalizers.
+  if (!method.is_native() && (method.has(Method::kReplacement) || method.has(Method::kDebugged)) &&
+      method.holder != known(Known::kObject)) {
+    return nullptr;
+  }
   const VmNative function = native_binder->find_vm_native(method);
   if (function != nullptr) method.state().vm_native = reinterpret_cast<const void*>(function);
   if (const uint8_t* stub = x64::intrinsic_entry(method)) return stub;
@@ -39,6 +45,7 @@ const Method& method_named_by_caller(const Thread& thread, const Method& selecte
 
 Result<bool> bind_method(Mutator& m, ExitFrame& call) {
   Method& method = *call.method;
+  if (method.is_deleted()) return raise(m, Known::kNoSuchMethodError, "'{}'", method.external_name());
   if (method.is_abstract()) {
     return raise_abstract_method(m, from_slot<Ref>(call.argument(0)).cls(), method_named_by_caller(m, method), &method);
   }

@@ -23,6 +23,7 @@ struct Task {
   char reason;
   CompletionHandler on_completion;
   Ref* mirror;
+  PinnedVersion version;
   bool* is_done;  // Null unless a thread waits.
 
   int weight() const { return request.level >= OptLevel::kHot ? kHotWeight : kWarmWeight; }
@@ -47,7 +48,7 @@ Task take_task(Mutator& m, QueueState& state) {
   auto locked = queue->lock();
   while (locked->tasks.empty() || is_paused) locked.wait(task_added);
   const auto best = std::ranges::max_element(locked->tasks, {}, &Task::urgency);
-  const Task task = *best;
+  Task task = *best;
   locked->tasks.erase(best);
   state = {.size = static_cast<int>(locked->tasks.size())};
   for (const Task& waiting : locked->tasks) {
@@ -96,8 +97,8 @@ void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char re
       ++locked->threads;
     }
     if (locked->threads == 0) return on_completion(request, Optimized::kTryAgain);
-    locked->tasks.push_back(
-        {request, reason, on_completion, new_global_root(request.method->holder->mirror), waits ? &is_done : nullptr});
+    locked->tasks.push_back({request, reason, on_completion, new_global_root(request.method->holder->mirror),
+                             PinnedVersion(*request.method->version), waits ? &is_done : nullptr});
   }
   task_added.notify_all();
   if (!waits) return;

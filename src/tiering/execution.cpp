@@ -10,6 +10,7 @@
 #include "codecache/sweeper.h"
 #include "heap/heap.h"
 #include "model/profile.h"
+#include "runtime/debugging.h"
 #include "runtime/deoptimization.h"
 #include "runtime/invalidation.h"
 #include "thread/physical_frame.h"
@@ -24,15 +25,15 @@ bool is_dead(const Class& cls) { return !cls.loader->marked; }
 
 void forget_dead_classes(const LoaderData& loader) {
   for (const Class* cls : loader.classes()) {
-    for (const Method& method : cls->methods()) {
+    cls->for_each_method_version([](const Method& method) {
       const MethodState* state = method.lazy_state;
       if (state != nullptr && state->profile != nullptr) state->profile->forget_classes(method, &is_dead);
-    }
+    });
   }
 }
 
 bool names_dead_class(const Body& body) {
-  if (!body.is_optimized()) return is_dead(*body.method().holder);
+  if (!body.is_optimized()) return !body.method().storage().marked;
   return std::ranges::any_of(body.safepoints()->loaders(), [](const LoaderData* loader) { return !loader->marked; });
 }
 
@@ -47,6 +48,13 @@ class CodeUnloader final : public HeapClient {
 };
 constinit CodeUnloader code_unloader;
 
+// A method that has just been bound comes here again if its entry has a check, and so can be interpreted.
+void on_debuggable_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
+  const bool was_bound = load_acquire(call.method->entry) != Method::first_entry;
+  on_method_entry(m, call, lowest_address);
+  if (was_bound && !call.method->is_superseded()) trace_call(m, call);
+}
+
 }  // namespace
 
 bool start_execution() {
@@ -57,7 +65,9 @@ bool start_execution() {
   }
   code_map.compiled_site = compiled_site;
   on_trap = respond_to_trap;
-  x64::generate_stubs({.on_entry = on_method_entry, .on_loop = on_loop, .on_optimized_poll = on_optimized_poll});
+  x64::generate_stubs({.on_entry = is_debuggable ? on_debuggable_entry : on_method_entry,
+                       .on_loop = on_loop,
+                       .on_optimized_poll = on_optimized_poll});
   Profile::is_kept_by_interpreter = compiles_at_all() && !has_cold_tier();
   generate_interpreter(compiles_at_all());
   add_heap_client(code_unloader);

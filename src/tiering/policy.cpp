@@ -8,6 +8,7 @@
 #include "codecache/code_cache.h"
 #include "model/profile.h"
 #include "optimizer/builder/ignored_exceptions.h"
+#include "runtime/debugging.h"
 #include "runtime/deoptimization.h"
 #include "runtime/exceptions.h"
 #include "runtime/slow_paths.h"
@@ -55,7 +56,8 @@ struct Tiers {
 bool try_claim(Method& method, TieringFlag flag) { return (flags_of(method).fetch_or(flag) & flag) == 0; }
 
 bool may_compile(const Method& method) {
-  return tiers.is_enabled && !(method.is_native() && method.is_synchronized()) && may_be_compiled(label_of(method));
+  return tiers.is_enabled && !method.has(Method::kDebugged) && !(method.is_native() && method.is_synchronized()) &&
+         may_be_compiled(label_of(method));
 }
 
 bool may_optimize(Method& method) {
@@ -154,6 +156,7 @@ uint32_t locks_held_by(const Thread& thread, const PhysicalFrame& frame) {
 
 // The best code that a baseline frame can go on in from its loop header; null if it is running that.
 const Body* better_body(Mutator& m) {
+  if (is_debuggable && must_stay_interpreted(m)) return nullptr;
   const PhysicalFrame frame(m);
   const Body* loop_body = find_loop_body(frame.method(), frame.bci());
   if (loop_body != nullptr && loop_body->locks_at_entry() == locks_held_by(m, frame) &&

@@ -3,6 +3,7 @@
 #include <jni.h>
 
 #include <cstdint>
+#include <string>
 
 #include "thread/result.h"
 #include "thread/thread.h"
@@ -13,6 +14,7 @@ namespace hearth {
 struct ApiHooks {
   const void* jni_functions;
   void (*install_native_binder)();
+  std::string (*load_agents)();
   void (*prepare_attach_listener)(Mutator& m);
   Result<void> (*start_management_agent)(Mutator& m);
 };

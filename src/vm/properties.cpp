@@ -73,6 +73,11 @@ std::vector<Options::Property> gather_properties() {
   return properties;
 }
 
+std::vector<Options::Property>& all_properties() {
+  static Immortal<std::vector<Options::Property>> properties(gather_properties());
+  return *properties;
+}
+
 }  // namespace
 
 const char* execution_mode_name() {
@@ -94,9 +99,16 @@ std::string joined_vm_arguments() {
   return text;
 }
 
-std::span<const Options::Property> system_properties() {
-  static Immortal<std::vector<Options::Property>> properties(gather_properties());
-  return *properties;
+std::span<const Options::Property> system_properties() { return all_properties(); }
+
+const char* find_system_property(std::string_view name) {
+  const auto found = std::ranges::find(all_properties(), name, &Options::Property::name);
+  return found != all_properties().end() ? found->value.c_str() : nullptr;
+}
+
+void set_system_property(std::string_view name, std::string_view value) {
+  std::erase_if(all_properties(), [&](const Options::Property& each) { return each.name == name; });
+  all_properties().push_back({std::string(name), std::string(value)});
 }
 
 }  // namespace hearth

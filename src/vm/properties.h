@@ -20,5 +20,9 @@ std::string joined_vm_arguments();
 
 // The VM's own properties, then the user's; each name once. The text is in the locale's encoding.
 std::span<const Options::Property> system_properties();
+// Null if there is none.
+const char* find_system_property(std::string_view name);
+// For agents, before the class library has read them.
+void set_system_property(std::string_view name, std::string_view value);
 
 }  // namespace hearth

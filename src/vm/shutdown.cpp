@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "base/options.h"
+#include "runtime/agent_listener.h"
 #include "runtime/java_threads.h"
 #include "runtime/upcalls.h"
 #include "thread/safepoint.h"
@@ -13,7 +14,8 @@ namespace {
 using ExitAction = void (*)();
 constinit Immortal<Guarded<std::vector<ExitAction>, Rank::kService>> exit_actions;
 
-void run_exit_actions() {
+void run_exit_actions(Mutator& m) {
+  if (agent_listener != nullptr) agent_listener->vm_dying(m);
   const std::vector<ExitAction> actions = std::exchange(*exit_actions->lock(), {});
   for (auto action = actions.rbegin(); action != actions.rend(); ++action) (*action)();
 }
@@ -34,13 +36,13 @@ void destroy_vm() {
   if (m.java_thread.is_null() && !create_java_thread(m, "DestroyJavaVM", {}, false).ok()) m.take_exception();
   wait_for_other_user_threads(m);
   if (m.java_thread && !upcall(m, shutdown).ok()) m.take_exception();
-  run_exit_actions();
+  run_exit_actions(m);
   end_java_thread(m);
   stop_other_threads_for_good(m);
 }
 
 void halt_vm(Mutator& m, int status) {
-  run_exit_actions();
+  run_exit_actions(m);
   stop_other_threads_for_good(m);
   m.leave();
   if (options().exit_hook != nullptr) reinterpret_cast<void (*)(jint)>(options().exit_hook)(status);

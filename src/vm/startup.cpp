@@ -10,6 +10,7 @@
 #include "heap/access.h"
 #include "heap/heap.h"
 #include "observe/observers.h"
+#include "runtime/agent_listener.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_threads.h"
@@ -54,7 +55,8 @@ std::string describe_throwable(Ref throwable) {
     text += fmt::format("{}{}{}\n", i == 0 ? "" : "Caused by: ", throwable.cls().external_name(),
                         message ? ": " + text_of(message) : "");
     for (const TraceFrame& frame : frames_of_throwable(throwable)) {
-      text += fmt::format("\tat {}\n", describe_frame(*frame.method, frame.bci));
+      if (const Method* method = frame.method_version())
+        text += fmt::format("\tat {}\n", describe_frame(*method, frame.bci));
     }
     const Ref cause = get(throwable, field::Throwable_cause);
     throwable = cause != throwable ? cause : Ref();
@@ -94,9 +96,12 @@ Result<void> boot_class_library(Mutator& m, const ApiHooks& api) {
   TRY(load_known(m, Known::kLambdaForm));
   // It has printed why.
   if (TRY(upcall<int32_t>(m, phase2, false, false)) != 0) halt_vm(m, 1);
+  if (agent_listener != nullptr) agent_listener->vm_started(m);
   TRY(upcall(m, phase3));
+  ready_millis = wall_clock_millis();
   api.prepare_attach_listener(m);
   TRY(start_signal_dispatcher(m));
+  if (!options().agents.empty()) agent_listener->vm_initialized(m);
   return options().management_server ? api.start_management_agent(m) : Result<void>();
 }
 
@@ -114,16 +119,13 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
         fmt::format("-D{}={} is not supported. Use the class path or --upgrade-module-path instead.\n", name, value));
     return JNI_EINVAL;
   }
-  if (!options().agents.empty()) {
-    const Options::Agent& agent = options().agents.front();
-    refuse_to_start(fmt::format("Hearth does not implement agents yet, so it cannot load {}{}{}", agent.library,
-                                agent.arguments.empty() ? "" : "=", agent.arguments));
-  }
   if (java_home().empty())
     refuse_to_start("There is no lib/modules in the JDK home of this libjvm.so or of its launcher");
   if (const std::string problem = open_jdk_files(java_home()); !problem.empty()) refuse_to_start(problem);
   if (options().max_fd_limit) raise_open_file_limit();
   install_signal_handlers();
+  if (const std::string problem = options().agents.empty() ? "" : api.load_agents(); !problem.empty())
+    refuse_to_start(problem);
   if (!initialize_heap() || !start_execution()) return JNI_ENOMEM;
   write_fully(STDOUT_FILENO, requested_flag_listings());
   if (!start_observers(heap_end_address())) return JNI_ERR;
@@ -140,7 +142,6 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
                 fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
     halt_vm(vm.mutator(), 1);
   }
-  ready_millis = wall_clock_millis();
   return JNI_OK;
 }
 

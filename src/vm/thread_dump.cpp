@@ -10,6 +10,7 @@
 #include "heap/statistics.h"
 #include "model/known.h"
 #include "observe/log_file.h"
+#include "runtime/agent_listener.h"
 #include "runtime/deadlocks.h"
 #include "runtime/java_threads.h"
 #include "runtime/stack_trace.h"
@@ -138,8 +139,11 @@ std::string thread_dump(Mutator& m, ThreadDumpDetails details) {
 void print_data_dump(Mutator& m) {
   std::string text = thread_dump(m, {.synchronizers = options().print_concurrent_locks});
   if (options().print_class_histogram) text += class_histogram(m);
-  const Blocked blocked(m);
-  write_fully(STDOUT_FILENO, text);
+  {
+    const Blocked blocked(m);
+    write_fully(STDOUT_FILENO, text);
+  }
+  if (agent_listener != nullptr) agent_listener->dump_requested(m);
 }
 
 }  // namespace hearth

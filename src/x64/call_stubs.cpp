@@ -149,6 +149,11 @@ void generate_call_stubs(const TieringHooks& hooks) {
     a.jump_stub(Stub::kEntryEventAt);
   });
   Method::first_entry = address_of(Stub::kEntryEvent);
+  define(Stub::kForward, [](MacroAssembler& a) {
+    a.mov(ebx, dword[rbx + offsetof(Method, counterpart)]);
+    a.jmp(qword[rbx]);
+  });
+  Method::forwarding_entry = address_of(Stub::kForward);
   define(Stub::kCountedEntry, [](MacroAssembler& a) {
     a.mov(eax, dword[rbx + offsetof(Method, lazy_state)]);
     a.dec(dword[rax + offsetof(MethodState, watched_calls_left)]);

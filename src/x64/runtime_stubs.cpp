@@ -1,5 +1,6 @@
 // The stubs through which a frame calls the VM.
 
+#include "runtime/debugging.h"
 #include "runtime/deoptimization.h"
 #include "runtime/slow_paths.h"
 #include "runtime/unwinding.h"
@@ -38,6 +39,19 @@ void define_returning(Stub stub, Function* function) {
     call_runtime(a, ExitKind::kBeforeInstruction, function);
     a.leave_exit_frame();
     a.ret();
+  });
+}
+
+void define_continuing(Stub stub, Continuation (*function)(Mutator&)) {
+  define(stub, [&](MacroAssembler& a) {
+    const Label transfer = a.new_label();
+    call_runtime(a, ExitKind::kBeforeInstruction, function);
+    a.leave_exit_frame();
+    a.test(rdx, rdx);
+    a.jump(When::kNotEqual, transfer);
+    a.ret();
+    a.bind(transfer);
+    continue_elsewhere(a);
   });
 }
 
@@ -141,16 +155,8 @@ void generate_runtime_stubs(const TieringHooks& hooks) {
     a.mov(r10d, eax);
     a.ret();
   });
-  define(Stub::kLoopEvent, [&](MacroAssembler& a) {
-    const Label transfer = a.new_label();
-    call_runtime(a, ExitKind::kBeforeInstruction, hooks.on_loop);
-    a.leave_exit_frame();
-    a.test(rdx, rdx);
-    a.jump(When::kNotEqual, transfer);
-    a.ret();
-    a.bind(transfer);
-    continue_elsewhere(a);
-  });
+  define_continuing(Stub::kLoopEvent, hooks.on_loop);
+  define_continuing(Stub::kDebuggerStop, &slow_path::stop_for_debugger);
 }
 
 }  // namespace hearth::x64

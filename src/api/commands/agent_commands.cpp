@@ -2,6 +2,7 @@
 #include "api/commands/agent_commands.h"
 
 #include "api/commands/command.h"
+#include "api/jvmti/agents.h"
 #include "base/text.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
@@ -72,12 +73,8 @@ std::vector<Parameter> agent_parameters() {
 }  // namespace
 
 Result<std::string> attach_agent(Mutator& m, const Options::Agent& agent) {
-  if (!options().enable_dynamic_agent_loading) {
-    return raise(m, Known::kIllegalStateException,
-                 "Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.");
-  }
-  return raise(m, Known::kUnsupportedOperationException, "Hearth does not implement agents, so it cannot load {}",
-               agent.library);
+  const jvmti::AttachOutcome outcome = jvmti::attach_agent(m, agent.library, agent.is_path, agent.arguments);
+  return outcome.error.empty() ? fmt::format("return code: {}\n", outcome.return_code) : outcome.error + "\n";
 }
 
 Result<void> start_management_agent(Mutator& m) { return call_management_agent(m, "startAgent", "()V"); }

@@ -1,4 +1,5 @@
 // Finding and defining classes, and naming their members.
+#include "api/jni/lookup.h"
 #include "api/jni/table.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
@@ -101,6 +102,7 @@ jint register_natives(JNIEnv* env, jclass mirror, const JNINativeMethod* rows, j
     Class& cls = class_of(mirror);
     for (const JNINativeMethod& row : std::span(rows, std::max(count, 0))) {
       Method* method = cls.is_primitive() ? nullptr : lookup_method(cls, row.name, row.signature);
+      if (method != nullptr) method = &native_behind(*method);
       if (method == nullptr || !method->is_native()) {
         return raise(m, Known::kNoSuchMethodError, "Method '{}.{}{}' {}", cls.external_name(), row.name, row.signature,
                      method == nullptr ? "name or signature does not match" : "is not declared as native");
@@ -113,9 +115,9 @@ jint register_natives(JNIEnv* env, jclass mirror, const JNINativeMethod* rows, j
 
 jint unregister_natives(JNIEnv* env, jclass mirror) {
   return in_vm(env, [&](Mutator& /*m*/) {
-    for (Method& method : class_of(mirror).methods()) {
+    class_of(mirror).for_each_method_version([](Method& method) {
       if (method.is_native()) set_jni_function(method, nullptr);
-    }
+    });
     return JNI_OK;
   });
 }

@@ -10,6 +10,7 @@
 #include "api/commands/agent_commands.h"
 #include "api/jni/functions.h"
 #include "api/jni/handles.h"
+#include "api/jvmti/agents.h"
 #include "api/natives/binder.h"
 #include "runtime/java_threads.h"
 #include "vm/lifecycle.h"
@@ -62,6 +63,10 @@ jint detach(JavaVM* /*vm*/) {
 
 jint get_env(JavaVM* /*vm*/, void** env, jint version) {
   *env = nullptr;
+  if (phase == Phase::kAlive && jvmti::is_jvmti_version(version)) {
+    *env = jvmti::new_environment(version);
+    return *env != nullptr ? JNI_OK : JNI_EVERSION;
+  }
   if (phase != Phase::kAlive || Thread::current() == nullptr) return JNI_EDETACHED;
   if (!is_supported_jni_version(version)) return JNI_EVERSION;
   *env = Thread::current();
@@ -106,8 +111,8 @@ JNIEXPORT jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* raw_arguments) {
   if (!takes_init_args(arguments.version)) return JNI_EVERSION;
   Phase before = Phase::kNone;
   if (!phase.compare_exchange_strong(before, Phase::kAlive)) return before == Phase::kAlive ? JNI_EEXIST : JNI_ERR;
-  const jint status = create_vm(arguments, {jni_function_table(), &install_native_binder, &attach::prepare_listener,
-                                            &commands::start_management_agent});
+  const jint status = create_vm(arguments, {jni_function_table(), &install_native_binder, &jvmti::load_startup_agents,
+                                            &attach::prepare_listener, &commands::start_management_agent});
   if (status != JNI_OK) phase = Phase::kGone;
   *vm = status == JNI_OK ? &the_vm : nullptr;
   *env = Thread::current();

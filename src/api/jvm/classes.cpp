@@ -141,9 +141,11 @@ HEARTH_EXPORT jstring JVM_GetSimpleBinaryName(JNIEnv* env, jclass mirror) {
 }
 
 HEARTH_EXPORT jstring JVM_GetClassSignature(JNIEnv* env, jclass mirror) {
-  return in_vm(env, [&](Mutator& m) {
+  return in_vm(env, [&](Mutator& m) -> Result<Ref> {
     const Class& cls = class_of(mirror);
-    return cls.version == nullptr ? Ref() : intern_or_null(m, cls.file().generic_signature(cls.file().attributes()));
+    if (cls.version == nullptr) return Ref();
+    const PinnedVersion version(cls.latest_version());
+    return intern_or_null(m, version->file.generic_signature(version->file.attributes()));
   });
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/linking.h"
 #include "runtime/members.h"
 #include "runtime/object_arrays.h"
+#include "runtime/redefinition/annotations.h"
 #include "runtime/reflection.h"
 #include "runtime/strings.h"
 #include "runtime/upcalls.h"
@@ -24,11 +25,24 @@ using Tags = std::initializer_list<PoolTag>;
 constexpr Tags kMethodTags = {kMethodref, kInterfaceMethodref};
 constexpr Tags kMemberTags = {kFieldref, kMethodref, kInterfaceMethodref};
 
+template <class T>
+Result<T> value_of(Mutator& m, const AnnotationConstant& constant) {
+  if constexpr (std::is_same_v<T, Ref>) {
+    return new_string(m, constant.text);
+  } else {
+    return from_slot<T>(constant.bits);
+  }
+}
+
 // Gives `read(m, cls)` if the entry has one of the tags; an empty list allows any.
 template <class T, class Read>
 auto read_entry(JNIEnv* env, jclass mirror, jint index, Tags tags, const Read& read) {
   return in_vm(env, [&](Mutator& m) -> Result<T> {
     Class& cls = class_of(mirror);
+    if constexpr (!std::is_pointer_v<T>) {
+      const AnnotationConstant* appended = find_annotation_constant(cls, index);
+      if (appended != nullptr && tags.size() == 1 && *tags.begin() == appended->tag) return value_of<T>(m, *appended);
+    }
     if (index <= 0 || static_cast<uint32_t>(index) >= cls.file().pool_size()) {
       return raise(m, Known::kIllegalArgumentException, "Constant pool index out of bounds");
     }

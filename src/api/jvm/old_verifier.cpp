@@ -6,6 +6,7 @@
 
 #include "api/jni/handles.h"
 #include "api/jvm/export.h"
+#include "runtime/loading/definition.h"
 
 namespace hearth {
 namespace {
@@ -23,19 +24,20 @@ const Class& class_behind(JNIEnv* env, jclass mirror) {
   return class_of(mirror);
 }
 
-const ClassFile& file_of(JNIEnv* env, jclass mirror) { return class_behind(env, mirror).file(); }
+const ClassFile& file_of(JNIEnv* env, jclass mirror) { return version_to_verify(class_behind(env, mirror)).file; }
 const Method& method_at(JNIEnv* env, jclass mirror, jint ordinal) {
-  return class_behind(env, mirror).methods()[ordinal];
+  return version_to_verify(class_behind(env, mirror)).methods[ordinal];
 }
 const char* copy_of(std::string_view text) { return strndup(text.data(), text.size()); }
 
 // A hidden class's own entry does not mean the class that has the name in it.
 const char* class_name_at(const Class& cls, jint index) {
-  return copy_of(index == cls.file().this_index() ? cls.name : cls.file().class_name(index));
+  const ClassFile& file = version_to_verify(cls).file;
+  return copy_of(index == file.this_index() ? cls.name : file.class_name(index));
 }
 
 const char* holder_name(const Class& cls, jint index) {
-  return class_name_at(cls, cls.file().member_ref(index).class_index);
+  return class_name_at(cls, version_to_verify(cls).file.member_ref(index).class_index);
 }
 
 }  // namespace
@@ -55,7 +57,7 @@ HEARTH_EXPORT jint JVM_GetClassFieldsCount(JNIEnv* env, jclass mirror) {
 }
 
 HEARTH_EXPORT jint JVM_GetClassMethodsCount(JNIEnv* env, jclass mirror) {
-  return static_cast<jint>(class_behind(env, mirror).methods().size());
+  return static_cast<jint>(version_to_verify(class_behind(env, mirror)).methods.size());
 }
 
 HEARTH_EXPORT void JVM_GetClassCPTypes(JNIEnv* env, jclass mirror, PoolTag* tags) {

@@ -17,16 +17,18 @@ constexpr std::string_view kTypeAnnotations = "RuntimeVisibleTypeAnnotations";
 Result<Ref> declared_executables(Mutator& m, Class& cls, Known kind, bool public_only) {
   if (cls.version != nullptr) TRY(link_class(m, cls));
   std::vector<Method*> chosen;
-  for (Method& method : cls.methods()) {
-    if (public_only && !method.is_public()) continue;
-    const std::string_view name = method.name();
-    if (kind == Known::kConstructor ? name == "<init>" : name[0] != '<') chosen.push_back(&method);
+  for (Method* method : cls.declared_methods()) {
+    if (public_only && !method->is_public()) continue;
+    const std::string_view name = method->name();
+    if (kind == Known::kConstructor ? name == "<init>" : name[0] != '<') chosen.push_back(method);
   }
   return new_object_array(m, kind, chosen.size(), [&](size_t i) { return new_reflected_method(m, *chosen[i]); });
 }
 
-Result<Ref> class_attribute(Mutator& m, const Class& cls, std::string_view name) {
-  return cls.version == nullptr ? Ref() : attribute_bytes(m, cls.file(), cls.file().attributes(), name);
+Result<Ref> class_attribute(Mutator& m, Class& cls, std::string_view name) {
+  if (cls.version == nullptr) return Ref();
+  const PinnedVersion version(cls.latest_version());
+  return attribute_bytes(m, cls, version->file, version->file.attributes(), name);
 }
 
 // Only the member of the union that `type` names has been set.
@@ -71,10 +73,12 @@ HEARTH_EXPORT jobjectArray JVM_GetClassDeclaredConstructors(JNIEnv* env, jclass 
 HEARTH_EXPORT jobjectArray JVM_GetRecordComponents(JNIEnv* env, jclass mirror) {
   return in_vm(env, [&](Mutator& m) -> Result<Ref> {
     Class& cls = class_of(mirror);
-    const auto components = cls.version == nullptr ? std::nullopt : cls.file().record_components();
+    if (cls.version == nullptr) return Ref();
+    const PinnedVersion version(cls.latest_version());
+    const auto components = version->file.record_components();
     if (!components) return Ref();
     return new_object_array(m, Known::kRecordComponent, components->size(),
-                            [&](size_t i) { return new_record_component(m, cls, (*components)[i]); });
+                            [&](size_t i) { return new_record_component(m, cls, version->file, (*components)[i]); });
   });
 }
 
@@ -93,16 +97,17 @@ HEARTH_EXPORT jbyteArray JVM_GetClassTypeAnnotations(JNIEnv* env, jclass mirror)
 HEARTH_EXPORT jbyteArray JVM_GetFieldTypeAnnotations(JNIEnv* env, jobject reflected) {
   return in_vm(env, [&](Mutator& m) {
     const Field& member = field_of_reflected(decode(reflected));
-    const ClassFile& file = member.holder->file();
-    return attribute_bytes(m, file, file.attributes(file.field(member.ordinal)), kTypeAnnotations);
+    const ClassFile& file = member.holder->latest_version().file;
+    return attribute_bytes(m, *member.holder, file, file.attributes(file.field(member.ordinal)), kTypeAnnotations);
   });
 }
 
 HEARTH_EXPORT jbyteArray JVM_GetMethodTypeAnnotations(JNIEnv* env, jobject executable) {
-  return in_vm(env, [&](Mutator& m) {
-    const Method& method = method_of_reflected(decode(executable));
+  return in_vm(env, [&](Mutator& m) -> Result<Ref> {
+    const Method& method = method_of_reflected(decode(executable)).declaration();
+    if (method.info == nullptr) return Ref();
     const ClassFile& file = method.version->file;
-    return attribute_bytes(m, file, file.attributes(*method.info), kTypeAnnotations);
+    return attribute_bytes(m, *method.holder, file, file.attributes(*method.info), kTypeAnnotations);
   });
 }
 

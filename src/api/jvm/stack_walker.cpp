@@ -68,7 +68,8 @@ Result<jint> fill_batch(Mutator& m, FrameCursor& cursor, jlong mode, jint count,
     }
     const Rooted info(m, frames->elements<Ref>()[end++]);
     set(*info, field::StackFrameInfo_bci, static_cast<int32_t>(cursor.bci()));
-    init_member_name(get(*info, field::StackFrameInfo_memberName), method);
+    set(*info, field::StackFrameInfo_version, TraceFrame::at(method, 0).serial);
+    init_member_name(get(*info, field::StackFrameInfo_memberName), method.identity());
     if ((mode & kLiveFrames) != 0) TRY(fill_live_frame(m, info, cursor));
   }
   return end;
@@ -99,7 +100,9 @@ HEARTH_EXPORT jint JVM_MoreStackWalk(JNIEnv* env, jobject /*walker*/, jlong mode
 HEARTH_EXPORT void JVM_InitStackTraceElement(JNIEnv* env, jobject element, jobject info) {
   in_vm(env, [&](Mutator& m) {
     Method& method = *get(get(decode(info), field::StackFrameInfo_memberName), field::MemberName_target);
-    return fill_stack_trace_element(m, handle_of(element), method, get(decode(info), field::StackFrameInfo_bci));
+    TraceFrame frame = TraceFrame::at(method, get(decode(info), field::StackFrameInfo_bci));
+    frame.serial = get(decode(info), field::StackFrameInfo_version);
+    return fill_stack_trace_element(m, handle_of(element), frame);
   });
 }
 

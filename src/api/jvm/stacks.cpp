@@ -31,7 +31,7 @@ HEARTH_EXPORT void JVM_InitStackTraceElementArray(JNIEnv* env, jobjectArray elem
     }
     for (size_t i = 0; i < frames.size(); ++i) {
       const Rooted element(m, decode(elements).elements<Ref>()[i]);
-      TRY(fill_stack_trace_element(m, element, *frames[i].method, frames[i].bci));
+      TRY(fill_stack_trace_element(m, element, frames[i]));
     }
     return {};
   });
@@ -41,9 +41,9 @@ HEARTH_EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv* env, jthrowable exceptio
   if (!options().show_code_details_in_exception_messages) return nullptr;
   return in_vm(env, [&](Mutator& m) -> Result<Ref> {
     const std::span<const TraceFrame> frames = frames_of_throwable(decode(exception));
-    if (frames.empty() || frames[0].is_below_hidden_frame || frames[0].method->code == nullptr) return Ref();
-    const Method& method = *frames[0].method;
-    const std::string message = null_pointer_message(method.version->file, *method.info, frames[0].bci);
+    const Method* method = frames.empty() || frames[0].is_below_hidden_frame ? nullptr : frames[0].method_version();
+    if (method == nullptr || frames[0].bci >= method->code_length()) return Ref();
+    const std::string message = null_pointer_message(method->version->file, *method->info, frames[0].bci);
     return message.empty() ? Ref() : new_string(m, message);
   });
 }

@@ -86,7 +86,7 @@ constexpr std::array kNatives = {
     native<answer<false>>("", "isGCSupportedByJVMCICompiler"),
     native<answer<false>>("", "isCDSIncluded"),
     native<answer<false>>("", "isJFRIncluded"),
-    native<answer<false>>("", "isJVMTIIncluded"),
+    native<answer<true>>("", "isJVMTIIncluded"),
     native<answer<false>>("", "isDTraceIncluded"),
     native<count_aot_libraries>("", "aotLibrariesCount"),
     native<page_size>("", "getVMPageSize"),

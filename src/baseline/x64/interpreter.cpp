@@ -10,6 +10,7 @@
 #include "classfile/instruction.h"
 #include "model/loader_data.h"
 #include "model/profile.h"
+#include "runtime/debugging.h"
 #include "thread/physical_frame.h"
 
 namespace hearth::x64 {
@@ -45,8 +46,10 @@ class InterpreterGenerator final : Emitters {
 
   void generate() {
     const Label plain = generate_plain_entry();
-    const Label general = generate_general_entry(false);
-    const Label synchronized = generate_general_entry(true);
+    const Label traced[] = {a_.new_label(), a_.new_label()};
+    const Label general = generate_general_entry(false, traced[0]);
+    const Label synchronized = generate_general_entry(true, traced[1]);
+    if (is_debuggable) generate_traced_entry(traced[0], traced[1]);
     generate_resume_entries();
     for (uint32_t opcode = 0; opcode < kBytecodeCount; ++opcode) generate_handlers(static_cast<Bytecode>(opcode));
     const Label end = a_.here();
@@ -73,13 +76,14 @@ class InterpreterGenerator final : Emitters {
     length_ = fixed_length(op);
     a_.align_code(16);
     start_handler(kTopInRegister);
-    if (starts_synced(op)) {
+    if (is_debuggable || starts_synced(op)) {
       stack_.sync();
     } else {
       emit_handler();
       a_.align_code(16);
     }
     start_handler(kTopInMemory);
+    if (is_debuggable) check_for_stop();
     emit_handler();
     const Operands operands = bytecode_info(op).operands;
     if (operands != Operands::kLocal && operands != Operands::kIncrement) return;
@@ -87,6 +91,27 @@ class InterpreterGenerator final : Emitters {
     length_ = operands == Operands::kLocal ? 4 : 6;
     start_handler(kAfterWide);
     emit_handler();
+  }
+
+  void check_for_stop() {
+    const Label go_on = a_.new_label();
+    const Label stop = defer([this, go_on] {
+      call_stub(Stub::kDebuggerStop);
+      a_.jump(go_on);
+    });
+    a_.test(byte[THREAD_FIELD(debugger_stops)],
+            kStopAtNextInstruction | (has_flag(op_, kReturns) ? kStopAtReturns : 0));
+    a_.jump(When::kNotEqual, stop);
+    load_method(r10);
+    a_.test(byte[METHOD_FIELD(r10, flags) + 1], Method::kDebugged >> 8);
+    a_.jump(When::kNotEqual, defer([this, stop, go_on] {
+              a_.mov(r10d, dword[METHOD_FIELD(r10, lazy_state)]);
+              a_.mov(r10, qword[r10 + offsetof(MethodState, stops)]);
+              a_.cmp(byte[r10 + r13], 0);
+              a_.jump(When::kNotEqual, stop);
+              a_.jump(go_on);
+            }));
+    a_.bind(go_on);
   }
 
   void emit_handler() {
@@ -125,8 +150,9 @@ class InterpreterGenerator final : Emitters {
   void save_instruction() { a_.mov(qword[frame_field(baseline_frame::kInstruction)], r13); }
   void load_method(const Reg64& reg) { a_.mov(low32(reg), dword[frame_field(baseline_frame::kMethod)]); }
 
-  void start_frame() {
+  void start_frame(Label counted = Label::kNone) {
     if (counts_) a_.count_entry();
+    if (counted != Label::kNone) a_.bind(counted);
     a_.push(rbp);
     a_.mov(rbp, rsp);
     a_.push(rbx);
@@ -150,7 +176,16 @@ class InterpreterGenerator final : Emitters {
     return entry;
   }
 
-  Label generate_general_entry(bool is_synchronized) {
+  void generate_traced_entry(Label general, Label synchronized) {
+    publish_here(traced_entry);
+    a_.mov(ebx, dword[THREAD_FIELD(traced_callee)]);
+    a_.test(byte[METHOD_FIELD(rbx, access_flags)], kAccSynchronized);
+    a_.jump(When::kEqual, general);
+    a_.jump(synchronized);
+  }
+
+  // `checked` lies past the poll and the count.
+  Label generate_general_entry(bool is_synchronized, Label checked) {
     a_.align_code(16);
     const Label entry = a_.here();
     a_.movzx(eax, word[METHOD_FIELD(rbx, max_locals)]);
@@ -160,7 +195,7 @@ class InterpreterGenerator final : Emitters {
     a_.lea(rax, ptr[rsp + rax * 8]);
     a_.cmp(rax, qword[THREAD_FIELD(poll_limit)]);
     a_.jump_stub(Stub::kEntryEventAt, When::kBelow);
-    start_frame();
+    start_frame(checked);
     a_.mov(r11d, dword[METHOD_FIELD(rbx, arguments)]);
     // Last to first, because the surplus ones all go to the first local.
     for (int index = kRegisterArguments - 1; index >= 0; --index) {

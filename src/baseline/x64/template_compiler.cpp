@@ -10,6 +10,7 @@
 #include "baseline/x64/emitters.h"
 #include "classfile/instruction.h"
 #include "model/profile.h"
+#include "runtime/debugging.h"
 #include "runtime/linking.h"
 #include "thread/baseline_slots.h"
 #include "x64/parallel_move.h"
@@ -104,7 +105,7 @@ class TemplateCompiler final : Emitters {
   }
 
   void emit_prologue() {
-    if (makes_calls_ || frame_size_ > kSmallFrameSize) a_.check_entry(frame_size_);
+    if (makes_calls_ || is_debuggable || frame_size_ > kSmallFrameSize) a_.check_entry(frame_size_);
     if (profile_ != nullptr) {
       a_.count_entry();
       count(profile_->entries);

@@ -2,6 +2,7 @@
 
 #include "model/known.h"
 #include "optimizer/builder/builder.h"
+#include "runtime/debugging.h"
 
 namespace hearth::opt {
 namespace {
@@ -76,7 +77,7 @@ void Builder::build_instruction() {
     case k_anewarray:
     case k_multianewarray: return allocate(op);
     case k_arraylength: return push(array_length(null_check(pop())));
-    case k_athrow: return throw_exception(null_check(pop()));
+    case k_athrow: return is_debuggable ? deoptimize(Trap::kNone) : throw_exception(null_check(pop()));
     case k_checkcast:
     case k_instanceof: return test_type(op == k_checkcast);
     case k_monitorenter: scope_->method.set(Method::kUsesMonitors); return lock(null_check(pop()), at.next_bci());

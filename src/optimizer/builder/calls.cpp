@@ -167,7 +167,7 @@ bool Builder::call_by_profile(const CallSite& call, std::vector<Edge>& exits) {
   if (!is_complete) {
     if (covered < kDominantShare || reducer_.block()->frequency < kRareFrequency) return false;
     std::erase_if(cases, [&](const Case& each) {
-      return each.share < kDominantShare / 2 || !reason_not_to_inline(call, *each.target).empty();
+      return each.share < kDominantShare / 2 || !reason_not_to_inline(call, vm_.current_version(*each.target)).empty();
     });
   }
   if (cases.empty()) return false;
@@ -195,10 +195,13 @@ bool Builder::call_by_profile(const CallSite& call, std::vector<Edge>& exits) {
   return true;
 }
 
-void Builder::call_directly(const CallSite& call, Method& target, std::vector<Edge>& exits) {
+void Builder::call_directly(const CallSite& call, Method& callee, std::vector<Edge>& exits) {
   if (!reachable_) return;
-  if (target.info != nullptr && target.holder->loader->is_boot()) {
+  Method& target = vm_.current_version(callee);
+  if (&target == &callee && target.info != nullptr && target.holder->loader->is_boot() &&
+      !target.has(Method::kDebugged)) {
     if (const std::optional<Node*> result = build_intrinsic(*this, target, call.arguments)) {
+      if (!target.is_native()) vm_.note_inlined(target);
       report_inlining(target, true, "intrinsic");
       return leave_with_result(*result, exits);
     }
@@ -208,7 +211,7 @@ void Builder::call_directly(const CallSite& call, Method& target, std::vector<Ed
                   !objection.empty()    ? objection
                   : must_inline(target) ? "always inlined"
                                         : "worth its size");
-  objection.empty() ? inline_call(call, target, exits) : emit_call(call, target, false, exits);
+  objection.empty() ? inline_call(call, target, exits) : emit_call(call, callee, false, exits);
 }
 
 void Builder::report_inlining(const Method& callee, bool is_inlined, std::string_view reason) const {
@@ -226,6 +229,7 @@ void Builder::report_inlining(const Method& callee, bool is_inlined, std::string
 
 std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& target) {
   if (target.code == nullptr || has_vm_native(target)) return "no bytecode";
+  if (target.has(Method::kDebugged)) return "a debugger is watching it";
   if (target.has(Method::kDontInline) || target.has(Method::kReservedStackAccess)) return "marked not to be inlined";
   const InliningAdvice advice = inlining_advice(label_of(*request_.method), label_of(target));
   if (advice == InliningAdvice::kNever) return "excluded";

@@ -2,6 +2,7 @@
 
 #include "model/known.h"
 #include "optimizer/builder/builder.h"
+#include "runtime/debugging.h"
 
 namespace hearth::opt {
 namespace {
@@ -23,7 +24,8 @@ const Class* exception_of(Bytecode op, const Test& test, Trap trap) {
 
 std::optional<uint32_t> handler_that_ignores(const Scope& scope, const Test& test, Trap trap) {
   const uint32_t bci = scope.at.bci();
-  if (scope.shape.handlers().empty() || VmView::trap_count(scope.method, bci, Trap::kException) < kFrequentExceptions)
+  if (is_debuggable || scope.shape.handlers().empty() ||
+      VmView::trap_count(scope.method, bci, Trap::kException) < kFrequentExceptions)
     return std::nullopt;
   const Class* thrown = exception_of(scope.at.opcode(), test, trap);
   for (const MethodShape::Handler& handler : scope.shape.handlers()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/debugging.h"
+
 namespace hearth::opt {
 namespace {
 
@@ -19,7 +21,7 @@ uint32_t value_slot(Instruction at) {
 
 bool LiveLocals::analyse() {
   const size_t size = words_ * method_.code_length() * blocks_.context_count();
-  if (size > kMaxWords) return false;
+  if (size > kMaxWords || (is_debuggable && blocks_.context_count() > 1)) return false;
   live_.resize(size);
   std::vector<uint64_t> live(words_);
   std::vector<uint64_t> in_handlers(words_);
@@ -56,11 +58,22 @@ bool LiveLocals::analyse() {
     }
     changed &= has_backward_edges;
   }
+  if (is_debuggable) keep_assigned_locals();
   return true;
+}
+
+void LiveLocals::keep_assigned_locals() {
+  const LocalTypes& types = assigned_.emplace(method_.version->file, *method_.info);
+  for (uint32_t bci = 0; bci < method_.code_length(); bci = Instruction(method_.code, bci).next_bci()) {
+    for (uint32_t slot = 0; slot < method_.max_locals; ++slot) {
+      if (types.at(bci, slot) != BasicType::kVoid) live_[bci * words_ + slot / 64] |= uint64_t{1} << slot % 64;
+    }
+  }
 }
 
 // The verifier makes every use that the value can reach agree.
 Type LiveLocals::type_at_start(BasicBlocks::Id block, uint32_t local) const {
+  if (assigned_) return type_of(assigned_->at(blocks_[block].start, local));
   std::vector<bool> seen(blocks_.id_limit());
   std::vector<BasicBlocks::Id> work{block};
   while (!work.empty()) {

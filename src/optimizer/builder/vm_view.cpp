@@ -157,6 +157,17 @@ void VmView::use(const Class& cls) {
   kept_mirrors_.push_back(cls.mirror);
 }
 
+void VmView::use(ClassVersion& version) {
+  if (version.serial == 0 || std::ranges::find(loaders_, version.storage) != loaders_.end()) return;
+  loaders_.push_back(version.storage);
+  versions_.emplace_back(version);
+}
+
+Method& VmView::current_version(Method& method) {
+  use(*method.current().version);
+  return method.current();
+}
+
 void VmView::assume(const Assumption& assumption) {
   if (std::ranges::find(assumptions_, assumption) == assumptions_.end()) assumptions_.push_back(assumption);
 }

@@ -58,8 +58,11 @@ class VmView {
 
   // Null if the call must stay virtual.
   Method* devirtualize(Method& resolved, const Facts& receiver);
+  // The version that a call runs now.
+  Method& current_version(Method& method);
   void note_inlined(Method& method);
   void use(const Class& cls);
+  void use(ClassVersion& version);
 
   // The value that a field or element of a constant will always have, or null.
   Node* constant_field(Node* holder, const Field& field);
@@ -91,6 +94,7 @@ class VmView {
   std::vector<Assumption> assumptions_;
   std::vector<LowPtr<Method>> inlined_;
   std::vector<LoaderData*> loaders_;
+  std::vector<PinnedVersion> versions_;
 };
 
 // Whether nothing can change the field once its object is constructed.

@@ -12,6 +12,7 @@
 #include "model/class.h"
 #include "optimizer/il/simplify.h"
 #include "optimizer/passes/passes.h"
+#include "runtime/debugging.h"
 
 namespace hearth::opt {
 namespace {
@@ -573,6 +574,7 @@ class Walk {
 }  // namespace
 
 void replace_objects(Graph& graph) {
+  if (is_debuggable) return;  // A debugger may ask for any object.
   const auto allocates = [](const Block* block) {
     return std::ranges::any_of(
         block->nodes, [](const Node* node) { return node->op == Op::kNewInstance || node->op == Op::kNewArray; });

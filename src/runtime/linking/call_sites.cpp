@@ -51,7 +51,7 @@ DynamicSite& dynamic_site(Method& method, uint32_t bci) {
   auto* link = reinterpret_cast<LowPtr<DynamicSite>*>(&entry.value);
   while (*link != nullptr && (*link)->instruction != instruction) link = &(*link)->next;
   if (*link == nullptr) {
-    DynamicSite& site = method.holder->loader->make_array<DynamicSite>(1)[0];
+    DynamicSite& site = method.storage().make_array<DynamicSite>(1)[0];
     site.instruction = instruction;
     link->publish(&site);
   }
@@ -63,8 +63,8 @@ Result<PoolEntry> link_call_site(Mutator& m, Method& method, uint32_t bci) {
   if (const PoolEntry linked = load_acquire(site.entry); linked.link != 0) return linked;
   TRY(check_past_failure(m, site.failure));
   const Result<PoolEntry> linked = bootstrap_call_site(m, method, bci);
-  if (!linked.ok()) return settle_failure(m, *method.holder, site.failure, site.entry);
-  return settle_success(m, *method.holder, site.failure, site.entry, linked.value(), true,
+  if (!linked.ok()) return settle_failure(m, method.storage(), site.failure, site.entry);
+  return settle_success(m, method.storage(), site.failure, site.entry, linked.value(), true,
                         holder_of_adapter(linked.value()));
 }
 
@@ -82,7 +82,7 @@ Result<PoolEntry> link_polymorphic_call(Mutator& m, ClassVersion& version, Class
   const Ref adapter = TRY(upcall<Ref>(m, link, holder, int32_t{raw(ReferenceKind::kInvokeVirtual)}, *declared.holder,
                                       name, type, appendix));
   const PoolEntry linked = TRY(entry_for(m, adapter, appendix));
-  return publish_once(holder, entry, linked, true, holder_of_adapter(linked));
+  return publish_once(*version.storage, entry, linked, true, holder_of_adapter(linked));
 }
 
 }  // namespace hearth

@@ -98,16 +98,16 @@ Result<PoolEntry> link_constant(Mutator& m, ClassVersion& version, Class& holder
   LowPtr<void>& failure = version.members.get()[index];
   TRY(check_past_failure(m, failure));
   const Result<Slot> computed = compute_constant(m, version, holder, index);
-  if (!computed.ok()) return settle_failure(m, holder, failure, entry);
+  if (!computed.ok()) return settle_failure(m, *version.storage, failure, entry);
 
   const Slot value = computed.value();
   PoolEntry linked{.value = static_cast<uint32_t>(value), .link = 1};
   const BasicType type = type_of_constant(version.file, index);
   const bool is_class = version.file.tag(index) == PoolTag::kClass;
   if (is_class) linked.link = low_address(&class_of_mirror(from_slot<Ref>(value)));
-  if (is_wide(type)) linked.value = low_address(&(holder.loader->make_array<Slot>(1)[0] = value));
+  if (is_wide(type)) linked.value = low_address(&(version.storage->make_array<Slot>(1)[0] = value));
   // A mirror neither moves nor dies before the loader that initiated its class.
-  return settle_success(m, holder, failure, entry, linked, type == BasicType::kReference && !is_class);
+  return settle_success(m, *version.storage, failure, entry, linked, type == BasicType::kReference && !is_class);
 }
 
 Result<Class*> resolve_class(Mutator& m, ClassVersion& version, Class& holder, uint16_t index) {

@@ -47,10 +47,11 @@ void finish(Class& cls, ClassState state) {
 }
 
 Result<void> assign_constant_values(Mutator& m, Class& cls) {
+  const PinnedVersion version(cls.latest_version());
   for (const Field& member : cls.fields) {
-    const uint32_t index = cls.file().field(member.ordinal).constant_value_index;
+    const uint32_t index = version->file.field(member.ordinal).constant_value_index;
     if (index == 0) continue;
-    store_value(cls.mirror, member.offset, member.type, TRY(resolve_constant(m, *cls.version, cls, index)));
+    store_value(cls.mirror, member.offset, member.type, TRY(resolve_constant(m, *version, cls, index)));
   }
   return {};
 }

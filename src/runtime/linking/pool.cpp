@@ -37,11 +37,12 @@ Result<Ref> recreate(Mutator& m, const ThrowableSketch& sketch, Handle cause) {
 
 }  // namespace
 
-PoolEntry publish_once(Class& holder, PoolEntry& entry, PoolEntry linked, bool value_is_root, Class* linked_class) {
+PoolEntry publish_once(LoaderData& storage, PoolEntry& entry, PoolEntry linked, bool value_is_root,
+                       Class* linked_class) {
   PoolEntry existing{};
   if (!std::atomic_ref(entry).compare_exchange_strong(existing, linked)) return existing;
-  if (value_is_root && linked.value != 0) add_loader_root(*holder.loader, reinterpret_cast<Ref*>(&entry.value));
-  if (linked_class != nullptr) holder.loader->add_dependency(*linked_class->loader);
+  if (value_is_root && linked.value != 0) add_loader_root(storage, reinterpret_cast<Ref*>(&entry.value));
+  if (linked_class != nullptr) storage.add_dependency(*linked_class->loader);
   return linked;
 }
 
@@ -57,7 +58,7 @@ Result<void> check_past_failure(Mutator& m, const LowPtr<void>& record) {
   return raise(m, TRY(recreate(m, failure->error, cause)));
 }
 
-Result<PoolEntry> settle_failure(Mutator& m, Class& holder, LowPtr<void>& record, const PoolEntry& entry) {
+Result<PoolEntry> settle_failure(Mutator& m, LoaderData& storage, LowPtr<void>& record, const PoolEntry& entry) {
   if (!is_pending(m, Known::kLinkageError)) return Raised{};
   const LockGuard guard(outcome_mutex);
   if (const PoolEntry linked = load_acquire(entry); linked.link != 0) {
@@ -65,20 +66,20 @@ Result<PoolEntry> settle_failure(Mutator& m, Class& holder, LowPtr<void>& record
     return linked;
   }
   if (record.acquire() == nullptr) {
-    Failure& failure = holder.loader->make_array<Failure>(1)[0];
-    failure.error = sketch_of(*holder.loader, m.pending_exception);
+    Failure& failure = storage.make_array<Failure>(1)[0];
+    failure.error = sketch_of(storage, m.pending_exception);
     const Ref cause = get(m.pending_exception, field::Throwable_cause);
-    if (cause && cause != m.pending_exception) failure.cause = sketch_of(*holder.loader, cause);
+    if (cause && cause != m.pending_exception) failure.cause = sketch_of(storage, cause);
     record.publish(&failure);
   }
   return Raised{};
 }
 
-Result<PoolEntry> settle_success(Mutator& m, Class& holder, const LowPtr<void>& record, PoolEntry& entry,
+Result<PoolEntry> settle_success(Mutator& m, LoaderData& storage, const LowPtr<void>& record, PoolEntry& entry,
                                  PoolEntry linked, bool value_is_root, Class* linked_class) {
   {
     const LockGuard guard(outcome_mutex);
-    if (record.acquire() == nullptr) return publish_once(holder, entry, linked, value_is_root, linked_class);
+    if (record.acquire() == nullptr) return publish_once(storage, entry, linked, value_is_root, linked_class);
   }
   static_cast<void>(check_past_failure(m, record));
   return Raised{};

@@ -11,8 +11,8 @@
 namespace hearth {
 
 // Sets an entry that is still zero, and returns the entry as it now is. A value that is a root becomes one of
-// `holder`'s loader, and what the entry links to is kept alive as well. Never collects.
-PoolEntry publish_once(Class& holder, PoolEntry& entry, PoolEntry linked, bool value_is_root,
+// the version's `storage`, and what the entry links to is kept alive as well. Never collects.
+PoolEntry publish_once(LoaderData& storage, PoolEntry& entry, PoolEntry linked, bool value_is_root,
                        Class* linked_class = nullptr);
 
 // A resolution that failed with a LinkageError must fail alike ever after (JVMS 5.4.3).
@@ -20,9 +20,9 @@ PoolEntry publish_once(Class& holder, PoolEntry& entry, PoolEntry linked, bool v
 Result<void> check_past_failure(Mutator& m, const LowPtr<void>& record);
 // After a failure: remembers the pending exception, if it is such an error, and returns it still pending. But if
 // another thread has linked `entry` meanwhile, drops the exception and returns that.
-Result<PoolEntry> settle_failure(Mutator& m, Class& holder, LowPtr<void>& record, const PoolEntry& entry);
+Result<PoolEntry> settle_failure(Mutator& m, LoaderData& storage, LowPtr<void>& record, const PoolEntry& entry);
 // After a success: publish_once, unless another thread's failure came first.
-Result<PoolEntry> settle_success(Mutator& m, Class& holder, const LowPtr<void>& record, PoolEntry& entry,
+Result<PoolEntry> settle_success(Mutator& m, LoaderData& storage, const LowPtr<void>& record, PoolEntry& entry,
                                  PoolEntry linked, bool value_is_root, Class* linked_class = nullptr);
 
 // The entry of a Class constant, or of any other that ldc can load.

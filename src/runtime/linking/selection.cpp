@@ -53,8 +53,6 @@ void cache_selection(Class& receiver, Method& selector, Method& target) {
   store_release(probe(receiver.selectors, receiver.selector_mask, selector), SelectorEntry{&selector, &target});
 }
 
-Signature signature_of(const Method& method) { return {method.name(), method.descriptor(), method.signature_hash}; }
-
 Method* find_instance_method(const Class& start, const Signature& signature, uint16_t skipped_flags = 0) {
   for (const Class* cls = &start; cls != nullptr; cls = cls->super) {
     Method* method = cls->find_declared_method(signature);

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "classfile/slot_maps.h"
 #include "classfile/verifier.h"
+#include "runtime/agent_listener.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking/resolution.h"
@@ -55,44 +56,49 @@ class LoadingEnvironment final : public VerifierEnvironment {
   Class& cls_;
 };
 
+// The later version that this thread has given to libverify, if any.
+constinit thread_local const ClassVersion* inferred_version = nullptr;
+
 // By the JDK's libverify, which asks its questions through the JVM_* functions.
-Result<void> verify_by_type_inference(Mutator& m, Class& cls) {
+Result<void> verify_by_type_inference(Mutator& m, Class& cls, const ClassVersion& version) {
   enum Outcome : jboolean { kVerifyError, kOk, kOutOfMemory, kClassFormatError };
   using Verify = jboolean (*)(JNIEnv*, Ref * mirror, char* message, jint capacity, jint major_version);
   static const auto verify = reinterpret_cast<Verify>(jdk_function("verify", "VerifyClassForMajorVersion"));
   std::array<char, kKiB> message{};
   Rooted mirror(m, cls.mirror);
+  const ClassVersion* outer = std::exchange(inferred_version, version.serial != 0 ? &version : nullptr);
   const jboolean outcome = NativeScope(m).run([&](JNIEnv* env) {
-    return verify(env, mirror.root(), message.data(), message.size() - 1, cls.file().major_version());
+    return verify(env, mirror.root(), message.data(), message.size() - 1, version.file.major_version());
   });
+  inferred_version = outer;
   if (m.pending_exception) return Raised{};
   if (outcome == kOk) return {};
   if (outcome == kOutOfMemory) return raise_out_of_memory(m, message.data());
   return raise(m, outcome == kClassFormatError ? Known::kClassFormatError : Known::kVerifyError, "{}", message.data());
 }
 
-bool needs_verification(Class& cls) {
+bool needs_verification(Class& cls, bool is_from_image) {
   // Generated accessors break the rules on purpose.
   if (cls.has(Class::kSkipsAccessChecks)) return false;
-  return cls.loader->is_boot() || cls.has(Class::kTrusted) ? options().verify_local : options().verify_remote;
+  return cls.loader->is_boot() || is_from_image ? options().verify_local : options().verify_remote;
 }
 
-Result<void> verify(Mutator& m, Class& cls) {
-  const uint16_t version = cls.file().major_version();
-  if (version < kTypeCheckingMajorVersion) return verify_by_type_inference(m, cls);
+Result<void> verify(Mutator& m, Class& cls, const ClassVersion& version) {
+  const uint16_t major = version.file.major_version();
+  if (major < kTypeCheckingMajorVersion) return verify_by_type_inference(m, cls, version);
   LoadingEnvironment environment(m, cls);
-  const VerifyResult result = verify_class(cls.file(), environment);
+  const VerifyResult result = verify_class(version.file, environment);
   if (result.ok()) return {};
   if (result.status == VerifyResult::Status::kEnvironmentException) return Raised{};
-  if (version == kTypeCheckingMajorVersion) return verify_by_type_inference(m, cls);
+  if (major == kTypeCheckingMajorVersion) return verify_by_type_inference(m, cls, version);
   return raise(m, result.status == VerifyResult::Status::kVerifyError ? Known::kVerifyError : Known::kClassFormatError,
                "{}", result.message);
 }
 
-Result<void> check_subroutines(Mutator& m, Class& cls) {
-  for (const Method& method : cls.methods()) {
-    if (cls.file().major_version() > kTypeCheckingMajorVersion) break;
-    if (method.code == nullptr || SlotMaps::is_within_limit(cls.file(), *method.info)) continue;
+Result<void> check_subroutines(Mutator& m, const ClassVersion& version) {
+  for (const Method& method : version.methods) {
+    if (version.file.major_version() > kTypeCheckingMajorVersion) break;
+    if (method.code == nullptr || SlotMaps::is_within_limit(version.file, *method.info)) continue;
     return raise(m, Known::kLinkageError, "'{}' has a subroutine that is reached by more than {} chains of jsr",
                  method.external_name(), SlotMaps::kMaxStatesPerBlock);
   }
@@ -101,6 +107,15 @@ Result<void> check_subroutines(Mutator& m, Class& cls) {
 
 }  // namespace
 
+Result<void> verify_version(Mutator& m, Class& cls, const ClassVersion& version) {
+  if (needs_verification(cls, false)) TRY(verify(m, cls, version));
+  return check_subroutines(m, version);
+}
+
+const ClassVersion& version_to_verify(const Class& cls) {
+  return inferred_version != nullptr && inferred_version->file.name() == cls.name ? *inferred_version : *cls.version;
+}
+
 // Threads may race to link a class, and a failure is not remembered: the work has no effect that a repeat would change.
 Result<void> link_class(Mutator& m, Class& cls) {
   if (load_acquire(cls.state) != ClassState::kLoaded) return {};
@@ -108,11 +123,12 @@ Result<void> link_class(Mutator& m, Class& cls) {
   const Rooted keep_alive(m, cls.mirror);
   if (cls.super != nullptr) TRY(link_class(m, *cls.super));
   for (Class* interface : cls.interfaces) TRY(link_class(m, *interface));
-  if (needs_verification(cls)) TRY(verify(m, cls));
-  TRY(check_subroutines(m, cls));
+  if (needs_verification(cls, cls.has(Class::kTrusted))) TRY(verify(m, cls, *cls.version));
+  TRY(check_subroutines(m, *cls.version));
   TRY(constrain_overriding_methods(m, cls));
   ClassState expected = ClassState::kLoaded;
-  std::atomic_ref(cls.state).compare_exchange_strong(expected, ClassState::kLinked);
+  if (std::atomic_ref(cls.state).compare_exchange_strong(expected, ClassState::kLinked) && agent_listener != nullptr)
+    agent_listener->class_linked(m, cls);
   return {};
 }
 

@@ -71,13 +71,13 @@ void build_fields(Class& cls) {
   }
 }
 
-void build_method(Class& cls, Method& method, const MethodInfo& info) {
-  const ClassFile& file = cls.file();
+void build_method(Class& cls, ClassVersion& version, Method& method, const MethodInfo& info) {
+  const ClassFile& file = version.file;
   const Signature signature(file.name(info), file.descriptor(info));
   method.entry = Method::first_entry;
   method.code = info.has_code() ? file.code(info).data() : nullptr;
-  method.version = cls.version;
-  method.pool = cls.version->pool;
+  method.version = &version;
+  method.pool = version.pool;
   method.holder = &cls;
   method.info = &info;
   method.signature_hash = signature.hash;
@@ -98,6 +98,7 @@ void build_method(Class& cls, Method& method, const MethodInfo& info) {
   if (cls.has(Class::kHidden)) method.flags |= Method::kHidden;
   if (method.is_synchronized()) method.flags |= Method::kUsesMonitors;
   method.set_shape(signature.descriptor);
+  if (version.serial != 0) return;
 
   if (cls.is_interface()) {
     if (!method.is_static() && !method.is_abstract()) cls.flags |= Class::kDeclaresDefaults;
@@ -190,6 +191,7 @@ Class& begin_class(LoaderData& loader, const ClassFile& file, Class* super, std:
                                      : copy_text(loader, file.name());
   cls.package = &package_in(loader, package_of(file.name()));
   cls.version = loader.make_array<ClassVersion>(1).data();
+  cls.version->storage = &loader;
   cls.version->file = file;
   set_supertypes(cls, file.name());
   const Class* cloneable = known(Known::kCloneable);
@@ -197,10 +199,19 @@ Class& begin_class(LoaderData& loader, const ClassFile& file, Class* super, std:
   return cls;
 }
 
-Result<void> finish_class(Mutator& m, Class& cls, std::optional<Known> id) {
-  LoaderData& loader = *cls.loader;
-  ClassVersion& version = *cls.version;
+void build_methods(Class& cls, ClassVersion& version) {
+  LoaderData& storage = *version.storage;
   const ClassFile& file = version.file;
+  version.methods = storage.make_array<Method>(file.method_count());
+  version.pool = storage.make_array<PoolEntry>(file.pool_size()).data();
+  version.members = storage.make_array<LowPtr<void>>(file.pool_size()).data();
+  for (uint32_t ordinal = 0; ordinal < file.method_count(); ++ordinal) {
+    build_method(cls, version, version.methods[ordinal], file.method(ordinal));
+  }
+  version.index_members(storage, cls.fields);
+}
+
+Result<void> finish_class(Mutator& m, Class& cls, std::optional<Known> id) {
   cls.kind = instance_kind(cls, id);
   if (id == Known::kMagicAccessorImpl) cls.flags |= Class::kSkipsAccessChecks;
   build_fields(cls);
@@ -211,13 +222,7 @@ Result<void> finish_class(Mutator& m, Class& cls, std::optional<Known> id) {
                  cls.external_name(), kNullZoneSize);
   }
 
-  version.methods = loader.make_array<Method>(file.method_count());
-  version.pool = loader.make_array<PoolEntry>(file.pool_size()).data();
-  version.members = loader.make_array<LowPtr<void>>(file.pool_size()).data();
-  for (uint32_t ordinal = 0; ordinal < file.method_count(); ++ordinal) {
-    build_method(cls, version.methods[ordinal], file.method(ordinal));
-  }
-  version.index_members(loader, cls.fields);
+  build_methods(cls, *cls.version);
   return build_vtable(m, cls);
 }
 

@@ -22,6 +22,8 @@ Class& begin_class(LoaderData& loader, const ClassFile& file, Class* super, std:
 // Its fields, methods and vtable. Raises if it overrides a final method, or if its instances would be too large.
 Result<void> finish_class(Mutator& m, Class& cls, std::optional<Known> id);
 
+// The methods and the empty pool of a version whose storage and file are set. Never collects.
+void build_methods(Class& cls, ClassVersion& version);
 // Lays out the statics and allocates the mirror, which only the caller keeps alive until `adopt_class`.
 Result<Ref> create_mirror(Mutator& m, Class& cls, std::optional<Known> id = std::nullopt);
 // Adds the class to its loader, and gives its mirror, if it has one yet, its module. Never collects.

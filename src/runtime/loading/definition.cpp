@@ -13,6 +13,7 @@
 #include "heap/heap.h"
 #include "model/metadata_space.h"
 #include "runtime/access_control.h"
+#include "runtime/agent_listener.h"
 #include "runtime/exceptions.h"
 #include "runtime/hierarchy.h"
 #include "runtime/loading/class_builder.h"
@@ -20,6 +21,7 @@
 #include "runtime/loading/jdk_files.h"
 #include "runtime/loading/loader_tables.h"
 #include "runtime/loading/loaders.h"
+#include "runtime/redefinition.h"
 
 namespace hearth {
 namespace {
@@ -52,10 +54,10 @@ class PendingDefinition {
 
 class KeepLoaderAlive {
  public:
-  explicit KeepLoaderAlive(LoaderData& loader) : loader_(loader) { ++loader.defining_classes; }
+  explicit KeepLoaderAlive(LoaderData& loader) : loader_(loader) { ++loader.pins; }
   KeepLoaderAlive(const KeepLoaderAlive&) = delete;
   KeepLoaderAlive& operator=(const KeepLoaderAlive&) = delete;
-  ~KeepLoaderAlive() { --loader_.defining_classes; }
+  ~KeepLoaderAlive() { --loader_.pins; }
 
  private:
   LoaderData& loader_;
@@ -65,15 +67,6 @@ Known error_class_of(ParseErrorKind kind) {
   if (kind == ParseErrorKind::kClassFormatError) return Known::kClassFormatError;
   return kind == ParseErrorKind::kNoClassDefFoundError ? Known::kNoClassDefFoundError
                                                        : Known::kUnsupportedClassVersionError;
-}
-
-Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size) {
-  const auto fits = [&] {
-    return metadata_bytes_used() + 2 * class_file_size <= kMetadataSpaceSize - kMetadataHeadroom;
-  };
-  if (!fits()) collect_all(m, GcCause::kMetadata);
-  if (!fits() || !note_metadata_growth(m)) return raise_out_of_memory(m, kMetaspace);
-  return {};
 }
 
 bool is_permitted_by(const Class& sealed, const Class& cls) {
@@ -124,16 +117,19 @@ Result<void> check_superinterface(Mutator& m, const Class& cls, const Class& int
 class Definer {
  public:
   Definer(Mutator& m, LoaderData& loader, const ClassDefinition& definition, std::span<const uint8_t> in_image)
-      : m_(m), loader_(loader), definition_(definition), in_image_(in_image) {}
+      : m_(m), loader_(loader), definition_(definition), bytes_(definition.bytes), in_image_(in_image) {}
 
   Result<Class*> define() {
     TRY(check_native_stack(m_));
+    if (agent_listener != nullptr && !has(ClassDefinition::kHidden))
+      agent_listener->transform(m_, {loader_, definition_.name, definition_.protection_domain}, bytes_);
     TRY(parse());
     if (!has(ClassDefinition::kHidden)) {
       if (Class* existing = find_in_dictionary(loader_, file_.name())) return handle_duplicate(*existing);
     }
     TRY(load_supertypes());
-    if (!loader_.is_boot() || !is_from_image()) TRY(make_room_for_metadata(m_, definition_.bytes.size()));
+    if (vm_transformer != nullptr && !has(ClassDefinition::kHidden)) TRY(apply_vm_transformer());
+    if (!loader_.is_boot() || !is_from_image()) TRY(make_room_for_metadata(m_, bytes_.current().size()));
     const bool is_weak = has(ClassDefinition::kHidden) && !has(ClassDefinition::kStrong) && options().class_unloading;
     return build_in(is_weak ? LoaderData::create(&loader_, false) : loader_);
   }
@@ -143,16 +139,14 @@ class Definer {
   bool is_from_image() const { return !in_image_.empty(); }
 
   Result<void> parse() {
-    const bool is_privileged = is_privileged_loader(loader_);
-    const bool checked = loader_.is_boot() || is_from_image() ? options().verify_local : options().verify_remote;
-    parsed_ = parse_class_file(definition_.bytes,
-                               {.trusted = (is_from_image() && !checked) || has(ClassDefinition::kVmMade),
-                                .enable_preview = options().enable_preview,
-                                .honour_vm_annotations = is_privileged || has(ClassDefinition::kVmAnnotations),
-                                .relax_names = !checked || (is_builtin_loader(loader_) && !options().verify_local),
-                                .name = definition_.name});
+    if (bytes_.current().data() != definition_.bytes.data()) in_image_ = {};
+    ParseOptions how = parse_options_for(loader_, definition_.name);
+    const bool is_privileged = how.honour_vm_annotations;
+    how.honour_vm_annotations |= has(ClassDefinition::kVmAnnotations);
+    how.trusted = (is_from_image() && !options().verify_local) || has(ClassDefinition::kVmMade);
+    parsed_ = parse_class_file(bytes_.current(), how);
     if (parsed_.error) return raise(m_, error_class_of(parsed_.error->kind), "{}", parsed_.error->message);
-    file_ = ClassFile(definition_.bytes.data(), parsed_.index.data());
+    file_ = ClassFile(bytes_.current().data(), parsed_.index.data());
     if (definition_.name.data() != nullptr && !has(ClassDefinition::kHidden) && definition_.name != file_.name()) {
       return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", definition_.name, file_.name());
     }
@@ -162,6 +156,13 @@ class Definer {
                    external_name(package_of(file_.name())));
     }
     return {};
+  }
+
+  Result<void> apply_vm_transformer() {
+    std::vector<uint8_t> changed = TRY(vm_transformer->transform(m_, loader_, file_, super_, nullptr));
+    if (changed.empty()) return {};
+    bytes_.replace(std::move(changed));
+    return parse();
   }
 
   // Threads may race to define a boot class; all get the winner's.
@@ -201,11 +202,12 @@ class Definer {
 
   Result<Class*> build_in(LoaderData& owner) {
     const KeepLoaderAlive keep_alive(owner);
-    const ClassFile file(is_from_image() ? in_image_.data() : copy_array(owner, definition_.bytes).data(),
+    const ClassFile file(is_from_image() ? in_image_.data() : copy_array(owner, bytes_.current()).data(),
                          copy_array<uint32_t>(owner, parsed_.index).data());
     const uint32_t flags = (has(ClassDefinition::kHidden) ? uint32_t{Class::kHidden} : 0) |
                            (is_from_image() || has(ClassDefinition::kVmMade) ? uint32_t{Class::kTrusted} : 0);
     Class& cls = begin_class(owner, file, super_, interfaces_, flags);
+    cls.version->untransformed = copy_array(owner, bytes_.to_keep());
     if (super_ != nullptr) TRY(check_superclass(m_, cls, *super_));
     for (const Class* interface : cls.interfaces) TRY(check_superinterface(m_, cls, *interface));
     const std::optional<Known> id = loader_.is_boot() && !cls.has(Class::kHidden) ? find_known(cls.name) : std::nullopt;
@@ -240,12 +242,14 @@ class Definer {
     }
     count_loaded_class(cls, monotonic_nanos() - start_nanos_);
     if (event_enabled<ClassLoaded>()) emit(ClassLoaded{cls.name, definition_.source, &cls, start_nanos_});
+    if (agent_listener != nullptr) agent_listener->class_loaded(m_, cls);
     return &cls;
   }
 
   Mutator& m_;
   LoaderData& loader_;
   const ClassDefinition& definition_;
+  ClassBytes bytes_;
   std::span<const uint8_t> in_image_;  // The same bytes in the JDK's image, if they are there.
   const int64_t start_nanos_ = monotonic_nanos();
   ParseResult parsed_;
@@ -263,6 +267,23 @@ std::span<const uint8_t> same_bytes_in_image(LoaderData& loader, const ClassDefi
 }
 
 }  // namespace
+
+Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size) {
+  const auto fits = [&] {
+    return metadata_bytes_used() + 2 * class_file_size <= kMetadataSpaceSize - kMetadataHeadroom;
+  };
+  if (!fits()) collect_all(m, GcCause::kMetadata);
+  if (!fits() || !note_metadata_growth(m)) return raise_out_of_memory(m, kMetaspace);
+  return {};
+}
+
+ParseOptions parse_options_for(LoaderData& loader, std::string_view name) {
+  const bool checked = loader.is_boot() ? options().verify_local : options().verify_remote;
+  return {.enable_preview = options().enable_preview,
+          .honour_vm_annotations = is_privileged_loader(loader),
+          .relax_names = !checked || (is_builtin_loader(loader) && !options().verify_local),
+          .name = name};
+}
 
 Result<void> check_native_stack(Mutator& m) {
   if (address_of(__builtin_frame_address(0)) < (m.stack_start + m.stack_limit) / 2) return raise_stack_overflow(m);

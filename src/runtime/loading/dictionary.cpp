@@ -102,6 +102,13 @@ Class* find_in_dictionary(LoaderData& loader, std::string_view name) {
   return find_locked(loader, name);
 }
 
+std::vector<Class*> classes_in_dictionary(LoaderData& loader) {
+  std::vector<Class*> classes;
+  const LockGuard guard(dictionary_mutex);
+  for (const auto& [name, cls] : tables_of(loader).classes) classes.push_back(cls);
+  return classes;
+}
+
 Result<Class*> enter_in_dictionary(Mutator& m, LoaderData& loader, Class& cls, FunctionRef<void()> before_entry) {
   Class* rival = nullptr;
   {

@@ -15,6 +15,8 @@ namespace hearth {
 // Not for arrays.
 Class* find_in_dictionary(LoaderData& loader, std::string_view name);
 
+std::vector<Class*> classes_in_dictionary(LoaderData& loader);
+
 // Makes `loader` an initiating loader of `cls` unless it has a class of that name, and returns the class that it has
 // now. `before_entry` runs under the lock just before `cls` becomes visible. Raises if that would break a constraint.
 Result<Class*> enter_in_dictionary(Mutator& m, LoaderData& loader, Class& cls, FunctionRef<void()> before_entry);

@@ -24,7 +24,7 @@ struct PathEntry {
 struct JdkFiles {
   std::string home;
   std::optional<JImage> image;
-  std::vector<PathEntry> paths;
+  std::atomic<const std::vector<PathEntry>*> paths = nullptr;  // Replaced as a whole, and never freed.
 };
 constinit JdkFiles* files = nullptr;
 
@@ -34,16 +34,21 @@ Function* zip_function(const char* name) {
 }
 
 // An entry that is missing, or is not a jar, is passed over, as on the class path.
-void add_path(std::string_view module, const std::string& path) {
+bool add_path(std::string_view module, const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return;
+  if (stat(path.c_str(), &status) != 0) return false;
   void* jar = nullptr;
   if (!S_ISDIR(status.st_mode)) {
     char* problem = nullptr;
     jar = zip_function<void*(const char*, char**)>("ZIP_Open")(path.c_str(), &problem);
-    if (jar == nullptr) return;
+    if (jar == nullptr) return false;
   }
-  files->paths.push_back({module, path.c_str(), jar});
+  static constinit Mutex mutex{Rank::kLeaf};
+  const LockGuard guard(mutex);
+  auto* longer = files->paths != nullptr ? new std::vector(*files->paths) : new std::vector<PathEntry>;
+  longer->push_back({module, strdup(path.c_str()), jar});
+  files->paths = longer;
+  return true;
 }
 
 std::optional<std::string> read_from_jar(void* jar, const std::string& name) {
@@ -63,7 +68,7 @@ std::optional<std::string> read_from_jar(void* jar, const std::string& name) {
 
 std::string open_jdk_files(const std::string& home) {
   std::string problem;
-  files = new JdkFiles{home, JImage::open(home + "/lib/modules", problem), {}};
+  files = new JdkFiles{home, JImage::open(home + "/lib/modules", problem)};
   if (!files->image) return problem;
   for (const Options::ModulePatch& patch : options().patch_modules) {
     for (const std::string& path : patch.paths) add_path(patch.module, path);
@@ -88,11 +93,13 @@ std::span<const uint8_t> resource_in_image(std::string_view module, std::string_
   return files->image->find(module, name);
 }
 
-bool has_boot_paths() { return !files->paths.empty(); }
+bool append_to_boot_path(const std::string& path) { return add_path({}, path); }
+
+bool has_boot_paths() { return files->paths != nullptr; }
 
 ClassOnPath class_on_boot_path(std::string_view module, std::string_view class_name) {
   const std::string name = std::string(class_name).append(".class");
-  for (const PathEntry& entry : files->paths) {
+  for (const PathEntry& entry : *files->paths) {
     if (entry.module != module) continue;
     std::optional<std::string> bytes =
         entry.jar != nullptr ? read_from_jar(entry.jar, name) : read_file(fmt::format("{}/{}", entry.path, name));

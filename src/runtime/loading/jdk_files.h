@@ -23,6 +23,8 @@ struct ClassOnPath {
   std::string bytes;
   const char* location = nullptr;  // The directory or jar; null if the class was not found.
 };
+// Extends -Xbootclasspath/a. False if the path is neither a directory nor a jar. Reads files.
+bool append_to_boot_path(const std::string& path);
 // Whether any option gave the boot loader a path.
 bool has_boot_paths();
 // Searches the module's patches, or for no module -Xbootclasspath/a. Reads files, so the caller should be blocked.

@@ -83,13 +83,13 @@ Result<Class*> StandardSite::define(ClassWriter& writer, bool is_nestmate) const
   writer.int_constant(place);  // The store knows a class by its bytes.
   const std::vector<uint8_t> bytes = writer.finish();
   const Rooted domain(m, is_nestmate ? get(host.mirror, field::Class_protectionDomain) : Ref());
-  const uint32_t flags = ClassDefinition::kHidden | ClassDefinition::kVmMade |
-                         (is_nestmate ? uint32_t{ClassDefinition::kNestmate} : 0) |
-                         (is_nestmate || host.loader->is_permanent() ? uint32_t{ClassDefinition::kStrong} : 0);
+  const uint32_t flags =
+      ClassDefinition::kHidden | ClassDefinition::kVmMade | (is_nestmate ? uint32_t{ClassDefinition::kNestmate} : 0) |
+      (version.serial == 0 && (is_nestmate || host.loader->is_permanent()) ? uint32_t{ClassDefinition::kStrong} : 0);
   Class* cls = TRY(define_class(
       m, is_nestmate ? *host.loader : LoaderData::boot(),
       {.bytes = bytes, .source = host.name, .protection_domain = domain, .lookup = &host, .flags = flags}));
-  host.loader->add_dependency(*cls->loader);
+  version.storage->add_dependency(*cls->loader);
   TRY(ensure_initialized(m, *cls));
   return cls;
 }
