@@ -120,7 +120,11 @@ Problem parse_log_option(std::string_view text, std::vector<LogOutput>& outputs,
                          std::vector<std::string_view>& silent) {
   if (text == "async") return std::nullopt;
   if (text == "disable") {
-    outputs.clear();
+    log_output_named("stdout", outputs);
+    for (LogOutput& output : outputs) {
+      output.topics = 0;
+      output.selections = "all=off,";
+    }
     return std::nullopt;
   }
   std::string_view selections = take_part(text);

@@ -10,7 +10,7 @@
 #include "observe/compilation_log.h"
 #include "observe/compile_times.h"
 #include "observe/compiler_statistics.h"
-#include "observe/tagged_log.h"
+#include "observe/log_outputs.h"
 #include "observe/trace_log.h"
 #include "observe/verbose_log.h"
 
@@ -21,8 +21,6 @@ namespace {
 CompileTimes* compile_times;
 CompilationLog* compilation_log;
 VerboseLog* verbose_log;
-constinit Immortal<std::vector<TaggedLog*>> tagged_logs;
-constinit Guarded<TaggedLog*, Rank::kService> standard_output_log;
 
 // Null if the file cannot be created.
 LogFile* open_jit_log(const std::string& stem) {
@@ -48,22 +46,15 @@ bool start_jit_logs(const JitOptions& jit, uintptr_t heap_end) {
   return true;
 }
 
-void set_standard_output_topics(uint8_t topics, bool on) {
-  auto log = standard_output_log.lock();
-  if (*log == nullptr) *log = new TaggedLog(LogOutput());
-  (*log)->set_topics(topics, on);
+void set_standard_output_tags(std::string_view tags, bool on) {
+  static_cast<void>(configure_logs(fmt::format("{}={}", tags, on ? "info" : "off")));  // Standard output is open.
 }
 
 }  // namespace
 
 bool start_observers(uintptr_t heap_end) {
   start_compiler_statistics();
-  for (const LogOutput& output : options().log_outputs) {
-    auto* log = new TaggedLog(output);
-    if (output.name == "stdout") *standard_output_log.lock() = log;
-    if (!log->start()) return false;
-    tagged_logs->push_back(log);
-  }
+  if (!start_log_outputs()) return false;
   if (options().ci_time) {
     compile_times = new CompileTimes();
     compile_times->subscribe();
@@ -82,17 +73,17 @@ void stop_observers() {
   if (options().print_code_cache) write_fully(STDOUT_FILENO, code_cache_report());
   if (compilation_log != nullptr) compilation_log->finish();
   if (verbose_log != nullptr) verbose_log->finish();
-  for (TaggedLog* log : *tagged_logs) log->finish();
+  finish_log_outputs();
 }
 
 void set_verbose_class(bool on) {
   mutable_options().verbose_class = on;
-  set_standard_output_topics(LogOutput::kClassLoad | LogOutput::kClassUnload, on);
+  set_standard_output_tags("class*", on);
 }
 
 void set_verbose_gc(bool on) {
   mutable_options().verbose_gc = on;
-  set_standard_output_topics(LogOutput::kGc, on);
+  set_standard_output_tags("gc", on);
 }
 
 }  // namespace hearth

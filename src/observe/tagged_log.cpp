@@ -22,7 +22,7 @@ std::string host_name() {
   return names.nodename;
 }
 
-std::string decoration(LogOutput::Decorator decorator, std::string_view tags) {
+std::string decoration(LogOutput::Decorator decorator, std::string_view tags, LogLevel level) {
   using enum LogOutput::Decorator;
   switch (decorator) {
     case kTime: return iso_time(false);
@@ -35,7 +35,7 @@ std::string decoration(LogOutput::Decorator decorator, std::string_view tags) {
     case kHostName: return host_name();
     case kPid: return std::to_string(getpid());
     case kTid: return std::to_string(gettid());
-    case kLevel: return "info";
+    case kLevel: return std::string(name_of(level));
     case kTags: break;
   }
   return std::string(tags);
@@ -69,7 +69,7 @@ bool TaggedLog::start() {
 }
 
 void TaggedLog::finish() {
-  if ((output_.topics & LogOutput::kCodeCache) == 0) return;
+  if ((subscribed_ & LogOutput::kCodeCache) == 0) return;
   const std::string report = code_cache_report();
   for (const std::string_view line : split(report, '\n')) write("codecache", line);
 }
@@ -89,9 +89,9 @@ void TaggedLog::set_topics(uint8_t topics, bool on) {
   if ((changed & LogOutput::kEviction) != 0) follow<Evicted>(on);
 }
 
-void TaggedLog::write(std::string_view tags, std::string_view message) {
+void TaggedLog::write(std::string_view tags, std::string_view message, LogLevel level) {
   std::string line;
-  for (LogOutput::Decorator decorator : output_.decorators) line += "[" + decoration(decorator, tags) + "]";
+  for (LogOutput::Decorator decorator : output_.decorators) line += "[" + decoration(decorator, tags, level) + "]";
   file_.write(line.append(line.empty() ? "" : " ").append(message).append("\n"));
 }
 

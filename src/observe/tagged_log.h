@@ -23,6 +23,8 @@ class TaggedLog final : Sink<Collected>, Sink<ClassLoaded>, Sink<ClassUnloaded>,
   // One thread at a time.
   void set_topics(uint8_t topics, bool on);
 
+  void write(std::string_view tags, std::string_view message, LogLevel level = LogLevel::kInfo);
+
   void on(const Collected& event) override;
   void on(const ClassLoaded& event) override;
   void on(const ClassUnloaded& event) override;
@@ -32,7 +34,6 @@ class TaggedLog final : Sink<Collected>, Sink<ClassLoaded>, Sink<ClassUnloaded>,
  private:
   template <class Event>
   void follow(bool on);
-  void write(std::string_view tags, std::string_view message);
 
   const LogOutput output_;
   uint8_t subscribed_ = 0;

@@ -76,6 +76,8 @@ void serve() {
 
 }  // namespace
 
+int most_compiler_threads() { return std::clamp(available_processors() / 2, 1, kMaxCompilerThreads); }
+
 size_t queue_length() { return queue->lock()->tasks.size(); }
 
 bool is_queue_paused() { return is_paused; }
@@ -88,7 +90,7 @@ void pause_queue(bool pauses) {
 
 void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits,
                          CompletionHandler on_completion) {
-  static const int most_threads = std::clamp(available_processors() / 2, 1, kMaxCompilerThreads);
+  static const int most_threads = most_compiler_threads();
   bool is_done = false;
   {
     auto locked = queue->lock();

@@ -16,6 +16,7 @@ using CompletionHandler = void (*)(const OptimizationRequest& request, Optimized
 void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char reason, bool waits,
                          CompletionHandler on_completion);
 
+int most_compiler_threads();
 size_t queue_length();
 // While the queue is paused no request is taken from it, and methods wait there instead of getting cold code.
 void pause_queue(bool pauses);

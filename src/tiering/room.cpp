@@ -32,7 +32,6 @@ constexpr size_t kLeastBodySize = 64;
 constexpr int32_t kCountedCalls = 100;
 constexpr float kMostExtrapolation = 100;
 
-constexpr size_t kRoutineSweepBytes = 4 * kMiB;
 // Freeing retired code is enough if it gives this share of the cache.
 constexpr size_t kSufficientShare = 16;
 // Eviction is said to cost real time once this much has been lost lately: about a fifth of a processor.

@@ -27,7 +27,8 @@ bool deserves_room(Method& method, OptLevel level);
 bool is_room_scarce();
 // After an installation has failed. True if trying again is worth while. Stops the world.
 bool make_room(Mutator& m, const CompiledMethod& compiled);
-// Before a compilation: frees retired code, if there is much, and under the stress mode evicts at random.
+inline constexpr size_t kRoutineSweepBytes = 4 * kMiB;
+// Before a compilation: frees retired code, if there is that much, and under the stress mode evicts at random.
 void tidy_code_cache(Mutator& m);
 
 struct EvictionStatistics {

@@ -17,6 +17,7 @@ struct ApiHooks {
   std::string (*load_agents)();
   void (*prepare_attach_listener)(Mutator& m);
   Result<void> (*start_management_agent)(Mutator& m);
+  Result<void> (*start_flight_recordings)(Mutator& m);
 };
 
 // Boots the VM on the calling thread, which is left attached and safe. Returns a JNI status.

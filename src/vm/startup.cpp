@@ -102,6 +102,7 @@ Result<void> boot_class_library(Mutator& m, const ApiHooks& api) {
   api.prepare_attach_listener(m);
   TRY(start_signal_dispatcher(m));
   if (!options().agents.empty()) agent_listener->vm_initialized(m);
+  TRY(api.start_flight_recordings(m));
   return options().management_server ? api.start_management_agent(m) : Result<void>();
 }
 

@@ -65,6 +65,8 @@ void add_vm_commands(CommandTable& table);
 void add_heap_commands(CommandTable& table);
 void add_compiler_commands(CommandTable& table);
 void add_agent_commands(CommandTable& table);
+void add_log_command(CommandTable& table);
+void add_recorder_commands(CommandTable& table);  // In api/jfr.
 
 // Sorted by name.
 std::vector<const Command*> commands_for(Source source);

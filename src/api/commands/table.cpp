@@ -67,6 +67,8 @@ CommandTable make_table() {
   add_heap_commands(table);
   add_compiler_commands(table);
   add_agent_commands(table);
+  add_log_command(table);
+  add_recorder_commands(table);
   std::ranges::sort(table, {}, [](const Command& command) { return std::string_view(command.name); });
   return table;
 }

@@ -8,6 +8,7 @@
 
 #include "api/attach/listener.h"
 #include "api/commands/agent_commands.h"
+#include "api/jfr/flight_recorder.h"
 #include "api/jni/functions.h"
 #include "api/jni/handles.h"
 #include "api/jvmti/agents.h"
@@ -111,8 +112,9 @@ JNIEXPORT jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* raw_arguments) {
   if (!takes_init_args(arguments.version)) return JNI_EVERSION;
   Phase before = Phase::kNone;
   if (!phase.compare_exchange_strong(before, Phase::kAlive)) return before == Phase::kAlive ? JNI_EEXIST : JNI_ERR;
-  const jint status = create_vm(arguments, {jni_function_table(), &install_native_binder, &jvmti::load_startup_agents,
-                                            &attach::prepare_listener, &commands::start_management_agent});
+  const jint status =
+      create_vm(arguments, {jni_function_table(), &install_native_binder, &jvmti::load_startup_agents,
+                            &attach::prepare_listener, &commands::start_management_agent, &jfr::obey_command_line});
   if (status != JNI_OK) phase = Phase::kGone;
   *vm = status == JNI_OK ? &the_vm : nullptr;
   *env = Thread::current();

@@ -1,5 +1,6 @@
 #include "api/natives/binder.h"
 
+#include "api/jfr/flight_recorder.h"
 #include "api/jni/lookup.h"
 #include "api/natives/native_table.h"
 #include "api/natives/raw_access.h"
@@ -15,6 +16,7 @@ class TableBinder final : public NativeBinder {
     const std::string_view holder = method.holder->name;
     const bool is_white_box = holder == "sun/hotspot/WhiteBox" || holder == "jdk/test/whitebox/WhiteBox";
     if (is_white_box) return find_white_box_native(method.name());
+    if (holder == "jdk/jfr/internal/JVM") return jfr::find_native(method);
     const uint64_t name_key = native_key(method.name(), native_key(".", native_key(holder)));
     const uint64_t exact_key = native_key(method.descriptor(), name_key);
     const uint64_t loose_key = method.is_native() ? name_key : exact_key;
@@ -42,6 +44,7 @@ constinit TableBinder binder;
 void install_native_binder() {
   native_binder = &binder;
   install_bus_error_recovery();
+  jfr::install_event_class_hooks();
 }
 
 }  // namespace hearth

@@ -1,4 +1,4 @@
-// The natives behind the vector API, the foreign linker and Flight Recorder.
+// The natives behind the vector API and the foreign linker.
 #include "api/natives/native_table.h"
 #include "runtime/exceptions.h"
 
@@ -18,11 +18,6 @@ Result<void> refuse_foreign_linker(Mutator& m) {
   return raise(m, Known::kUnsupportedOperationException, "Hearth does not implement the foreign linker");
 }
 
-// jdk.jfr.internal.JVMSupport takes this for a VM without Flight Recorder, and says so to its callers.
-Result<void> refuse_flight_recorder(Mutator& m) {
-  return raise(m, Known::kUnsatisfiedLinkError, "Hearth does not implement Flight Recorder");
-}
-
 constexpr std::string_view kVectorSupport = "jdk/internal/vm/vector/VectorSupport";
 
 constexpr std::array kNatives = {
@@ -32,7 +27,6 @@ constexpr std::array kNatives = {
     native<refuse_foreign_linker>("jdk/internal/foreign/abi/ProgrammableInvoker", "registerNatives"),
     native<refuse_foreign_linker>("jdk/internal/foreign/abi/ProgrammableUpcallHandler", "registerNatives"),
     native<refuse_foreign_linker>("jdk/internal/foreign/abi/UpcallStubs", "registerNatives"),
-    native<refuse_flight_recorder>("jdk/jfr/internal/JVM", "registerNatives"),
 };
 
 }  // namespace

@@ -85,7 +85,7 @@ constexpr std::array kNatives = {
     native<answer<false>>("", "isJVMCISupportedByGC"),
     native<answer<false>>("", "isGCSupportedByJVMCICompiler"),
     native<answer<false>>("", "isCDSIncluded"),
-    native<answer<false>>("", "isJFRIncluded"),
+    native<answer<true>>("", "isJFRIncluded"),
     native<answer<true>>("", "isJVMTIIncluded"),
     native<answer<false>>("", "isDTraceIncluded"),
     native<count_aot_libraries>("", "aotLibrariesCount"),
