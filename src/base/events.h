@@ -34,9 +34,10 @@ struct BodyLabel {
   size_t size = 0;
 };
 
-// Two causes of the event Retired that are no fault of the code.
+// The causes of the event Retired that another event tells more about.
 inline constexpr std::string_view kReplaced = "newer code replaced it";
 inline constexpr std::string_view kEvicted = "it was evicted";
+inline constexpr std::string_view kSpeculationFailed = "a speculation failed";
 
 struct QueueState {
   int size = 0;

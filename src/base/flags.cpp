@@ -177,6 +177,11 @@ FlagValue flag_value(const Flag& flag, const Options& from) {
   }
 }
 
+bool is_unlocked(const Flag& flag) {
+  return (!flag.has(kDiagnostic) || options().unlock_diagnostic_vm_options) &&
+         (!flag.has(kExperimental) || options().unlock_experimental_vm_options);
+}
+
 FlagOrigin flag_origin(const Flag& flag, const Options& from) {
   const LockGuard guard(values_mutex);
   const Options::Setting* setting = find_setting(flag, from);
@@ -199,7 +204,7 @@ std::optional<std::string> set_manageable_flag(std::string_view name, std::strin
   if (!flag) return fmt::format("flag {} does not exist", name);
   if (!flag->has(kManageable)) return fmt::format("flag '{}' cannot be changed while the VM runs", name);
   if (flag->type == kBool && (text == "1" || text == "0")) text = text == "1" ? "true" : "false";
-  if (flag->has(kLacking) && text == "true") return fmt::format("Hearth does not implement {}", name);
+  if (flag->has(kLacking) && text != "false" && text != "0") return fmt::format("Hearth does not implement {}", name);
   return set_flag(*flag, text, origin);
 }
 

@@ -43,6 +43,8 @@ std::optional<Flag> find_flag(std::string_view name);
 // Hearth's own flags in the table's order, then those that it only accepts.
 std::vector<Flag> all_flags();
 
+bool is_unlocked(const Flag& flag);
+
 // A flag without a field that was never set reads as its type's zero.
 FlagValue flag_value(const Flag& flag, const Options& from = options());
 FlagOrigin flag_origin(const Flag& flag, const Options& from = options());

@@ -59,10 +59,12 @@ Problem parse_verbose(std::string_view value, JitOptions& jit) {
                           ? JitOptions::kCompilePerformance | JitOptions::kDeoptimization | kBoth
                           : 0) |
                      (glob_matches(glob, "deoptimization") ? JitOptions::kDeoptimization : 0) |
-                     (glob_matches(glob, "codecache") ? JitOptions::kCodeCache : 0);
+                     (glob_matches(glob, "codecache") ? JitOptions::kCodeCache : 0) |
+                     (glob_matches(glob, "inlining") ? JitOptions::kInlining : 0);
     if (topics == 0) {
       return fmt::format(
-          "there is no topic '{}'; there are compileStart, compileEnd, compilePerformance, deoptimization and "
+          "there is no topic '{}'; there are compileStart, compileEnd, compilePerformance, deoptimization, inlining "
+          "and "
           "codecache",
           glob);
     }
@@ -95,8 +97,7 @@ Problem parse_limit_file(std::string_view value, JitOptions& jit) {
   }
   const std::optional<std::string> contents = read_file(std::string(value));
   if (!contents) return fmt::format("cannot read the limitfile '{}': {}", value, std::strerror(errno));
-  std::string_view rest = *contents;
-  consume_prefix(rest, "\xEF\xBB\xBF");
+  std::string_view rest = without_byte_order_mark(*contents);
   for (int64_t number = 1; !rest.empty() && number <= *last; ++number) {
     std::string_view line;
     std::tie(line, rest) = cut(rest, '\n');

@@ -353,12 +353,14 @@ class OptionParser {
 
   // Flags that stand for more than a field of their own.
   bool apply_implications(std::string_view name, std::string_view value) {
-    if (name == "CompileCommand" || name == "CompileCommandFile") {
-      const std::optional<std::string> problem =
-          name == "CompileCommand" ? parse_compile_command(value, result_.compile_commands)
-                                   : read_compile_commands(std::string(value), result_.compile_commands);
-      // HotSpot starts in spite of these, so launch scripts carry faulty ones.
-      if (problem) warn(fmt::format("-XX:{}={} is not understood: {}", name, value, *problem));
+    // HotSpot starts in spite of faulty commands, so launch scripts carry them.
+    if (name == "CompileCommand") {
+      if (const auto problem = parse_compile_command(value, result_.compile_commands))
+        warn(fmt::format("-XX:{}={}: {}", name, value, *problem));
+    }
+    if (name == "CompileCommandFile") {
+      for (const std::string& problem : read_compile_commands(std::string(value), result_.compile_commands))
+        warn(fmt::format("-XX:{}={}: {}", name, value, problem));
     }
     if (name == "CompileOnly") parse_compile_only(value, result_.compile_commands);
     if (name == "StartFlightRecording") result_.flight_recordings.emplace_back(value);

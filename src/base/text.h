@@ -26,6 +26,18 @@ inline std::pair<std::string_view, std::string_view> cut(std::string_view text, 
 // Without the spaces, tabs and line ends at either end.
 std::string_view trim(std::string_view text);
 
+// A text file's contents, which an editor may have begun with one.
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  consume_prefix(text, "\xEF\xBB\xBF");
+  return text;
+}
+
+// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+
+// A class file may put any character in a name. Control characters become \xNN, so a name cannot forge a log line.
+std::string printable(std::string_view text);
+
 // The non-empty pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -10,8 +10,9 @@ namespace hearth {
 namespace {
 
 constexpr int kAccountCount = raw(CodeAccount::kSideTables) + 1;
-constexpr char kNames[kAccountCount][36] = {"CodeCache", "CodeHeap 'profiled nmethods'",
-                                            "CodeHeap 'non-profiled nmethods'", "Fixed Code", "Side Tables"};
+constexpr char kNames[kAccountCount][36] = {
+    "CodeHeap 'non-nmethods'",          "CodeCache",  "CodeHeap 'profiled nmethods'",
+    "CodeHeap 'non-profiled nmethods'", "Fixed Code", "Side Tables"};
 
 // A segment borrows from the other once less than this share of it is free.
 constexpr size_t kHeadroomShare = 8;
@@ -33,9 +34,10 @@ std::string_view name_of(CodeAccount account) { return kNames[raw(account)]; }
 
 size_t used_by(CodeAccount account, const CodeCacheUsage& usage) {
   switch (account) {
+    case CodeAccount::kNonMethod: return usage.non_method;
     case CodeAccount::kBudget: return usage.used;
     case CodeAccount::kProfiled: return usage.profiled;
-    case CodeAccount::kNonProfiled: return usage.used - usage.profiled;
+    case CodeAccount::kNonProfiled: return usage.used - usage.profiled - usage.non_method;
     case CodeAccount::kFixedCode: return usage.fixed_code;
     case CodeAccount::kSideTables: break;
   }
@@ -47,6 +49,7 @@ size_t size_of(CodeAccount account, const CodeCacheUsage& usage, size_t profiled
     case CodeAccount::kBudget: return usage.capacity;
     case CodeAccount::kProfiled: return profiled_segment_size(usage, profiled_size);
     case CodeAccount::kNonProfiled: return usage.capacity - profiled_segment_size(usage, profiled_size);
+    case CodeAccount::kNonMethod:
     case CodeAccount::kFixedCode: return kFixedCodeCapacity;
     case CodeAccount::kSideTables: break;
   }

@@ -12,6 +12,7 @@
 namespace hearth {
 
 enum class CodeAccount : uint8_t {
+  kNonMethod,  // Only what WhiteBox holds there.
   kBudget,
   kProfiled,  // Cold code that profiles.
   kNonProfiled,

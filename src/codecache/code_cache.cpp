@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
 
 #include "base/lock.h"
 #include "base/os.h"
@@ -22,6 +23,7 @@ constexpr uint32_t kBlockHeader = sizeof(Body*);
 struct State {
   FreeSpace space;
   std::vector<Body*> bodies;
+  std::map<const HeldRoom*, std::unique_ptr<HeldRoom>> held_rooms;
   CodeCacheUsage usage;  // But for what `space` knows.
 };
 
@@ -99,6 +101,13 @@ void free_body(State& locked, Body* body, std::vector<OwnedSafepointTable>& tabl
   usage.reclaimed_bytes += size;
   if (body->is_optimized()) tables.push_back(body->take_safepoints());
   delete body;
+}
+
+void count_held_room(CodeCacheUsage& usage, const HeldRoom& room, int sign) {
+  const size_t change = sign * int64_t{room.size};
+  usage.held += change;
+  usage.profiled += room.segment == Segment::kProfiled ? change : 0;
+  usage.non_method += room.segment == Segment::kNonMethod ? change : 0;
 }
 
 void* map(size_t bytes, int protection) {
@@ -227,17 +236,47 @@ void compact_bodies() {
     if (method.entry == old_code) method.entry = body->code();
     if (event_enabled<CodeMoved>() && body->code() != old_code) emit(CodeMoved{body->label(), address_of(old_code)});
   }
+  for (const auto& [key, room] : locked->held_rooms) room->start = locked->space.take(room->size).value_or(0);
   const uint32_t frontier = locked->space.frontier();
   release_pages({frontier, old_frontier - frontier}, {frontier, locked->space.capacity() - frontier});
 }
 
 size_t footprint_of(size_t code_size) { return block_size(code_size); }
 
-void for_each_body(FunctionRef<void(const Body&)> visit) {
+void for_each_unfreed_body(FunctionRef<void(const Body&)> visit) {
   auto locked = state->lock();
-  for (const Body* body : locked->bodies) {
-    if (!body->is_retired) visit(*body);
-  }
+  for (const Body* body : locked->bodies) visit(*body);
+}
+
+void for_each_body(FunctionRef<void(const Body&)> visit) {
+  for_each_unfreed_body([&](const Body& body) {
+    if (!body.is_retired) visit(body);
+  });
+}
+
+const HeldRoom* hold_room(size_t code_size, Segment segment) {
+  auto locked = state->lock();
+  const std::optional<uint32_t> start = locked->space.take(block_size(code_size));
+  if (!start) return nullptr;
+  auto* room = new HeldRoom{*start, block_size(code_size), segment};
+  locked->held_rooms.emplace(room, room);
+  count_held_room(locked->usage, *room, 1);
+  locked->usage.used = locked->space.used();
+  note_peaks(locked->usage);
+  return room;
+}
+
+void release_room(const HeldRoom* room) {
+  auto locked = state->lock();
+  const auto entry = locked->held_rooms.extract(room);
+  if (entry.empty()) return;
+  locked->space.give_back({room->start, room->size});
+  count_held_room(locked->usage, *room, -1);
+}
+
+void for_each_held_room(FunctionRef<void(const HeldRoom&)> visit) {
+  auto locked = state->lock();
+  for (const auto& [key, room] : locked->held_rooms) visit(*room);
 }
 
 void intercept_calls(const void* entry, FunctionRef<void(const Body&)> prepare) {

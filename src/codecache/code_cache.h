@@ -40,6 +40,8 @@ const Body* find_body(const uint8_t* pc);
 size_t footprint_of(size_t code_size);
 // Each installed body, under the cache's lock.
 void for_each_body(FunctionRef<void(const Body&)> visit);
+// The retired ones too.
+void for_each_unfreed_body(FunctionRef<void(const Body&)> visit);
 // Puts `entry` before every body that calls enter, having first shown the body to `prepare`; and takes it away again.
 void intercept_calls(const void* entry, FunctionRef<void(const Body&)> prepare);
 void stop_intercepting_calls(Method& method);
@@ -51,6 +53,19 @@ void free_retired_bodies(std::vector<OwnedSafepointTable>& tables);
 // Slides the bodies together. Return addresses are the caller's concern.
 void compact_bodies();
 
+// Room that WhiteBox takes from the budget, with no code in it, and that the reports count in a segment.
+enum class Segment : uint8_t { kNonProfiled, kProfiled, kNonMethod };
+struct HeldRoom {
+  uint32_t start;
+  uint32_t size;
+  Segment segment;
+};
+// Null if there is no room; nothing is evicted for it.
+const HeldRoom* hold_room(size_t code_size, Segment segment);
+// Does nothing unless `room` is held.
+void release_room(const HeldRoom* room);
+void for_each_held_room(FunctionRef<void(const HeldRoom&)> visit);
+
 struct CodeCacheUsage {
   size_t capacity = 0;
   // Footprints. A retired body counts until it is freed.
@@ -58,6 +73,8 @@ struct CodeCacheUsage {
   size_t retired = 0;
   size_t profiled = 0;   // Of cold code that profiles.
   size_t optimized = 0;  // Of installed warm and hot code.
+  size_t held = 0;
+  size_t non_method = 0;  // Of held room.
   size_t committed = 0;
   size_t side_tables = 0;
   size_t fixed_code = 0;

@@ -47,4 +47,7 @@ class Collector {
 
 extern constinit Immortal<Collector> collector;
 
+// On request. Does nothing in a critical region.
+void collect_young_objects(Mutator& m);
+
 }  // namespace hearth

@@ -55,6 +55,14 @@ void collect_all(Mutator& m, GcCause cause) {
   collect_fully(m, Collector::Depth::kFull, cause, [](const PackedHeap& /*heap*/) {});
 }
 
+void collect_young_objects(Mutator& m) {
+  const auto collect = [](std::span<Thread* const> threads) {
+    collector->collect(threads, Collector::Depth::kYoung, GcCause::kDiagnostic);
+  };
+  while (m.critical_depth == 0 && !try_with_movable_objects(m, collect)) {
+  }
+}
+
 bool note_metadata_growth(Mutator& m) {
   const auto is_within_limit = [] { return metadata_bytes_used() <= options().max_metaspace_size; };
   if (unloadable_metadata_bytes() > metadata_threshold || !is_within_limit()) collect_all(m, GcCause::kMetadata);

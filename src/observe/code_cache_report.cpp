@@ -36,7 +36,7 @@ std::string code_cache_report() {
   std::string text = !options().segmented_code_cache ? heap_lines(name_of(kBudget), kBudget, usage)
                                                      : heap_lines(name_of(kNonProfiled), kNonProfiled, usage) +
                                                            heap_lines(name_of(kProfiled), kProfiled, usage) +
-                                                           heap_lines("CodeHeap 'non-nmethods'", kFixedCode, usage);
+                                                           heap_lines(name_of(kNonMethod), kFixedCode, usage);
   // The fixed code is one blob. No call needs an adapter, and nothing stops the compilers.
   text += fmt::format(
       " total_blobs={} nmethods={} adapters=0\n compilation: {}\n              stopped_count=0, restarted_count=0\n "

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace hearth {
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (char c : text) {
-    if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
-      result += fmt::format("\\x{:02x}", static_cast<int>(c));
-    } else {
-      result += c;
-    }
-  }
-  return result;
+std::string dotted_name(std::string_view class_name) {
+  std::string name = printable(class_name);
+  std::ranges::replace(name, '/', '.');
+  return name;
+}
+
+std::string dotted_method_text(const MethodLabel& method) {
+  return fmt::format("{}.{}{}", dotted_name(method.class_name), printable(method.name), printable(method.descriptor));
 }
 
 std::string level_text(OptLevel level, bool profiled) {

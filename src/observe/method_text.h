@@ -4,11 +4,13 @@
 #include <string_view>
 
 #include "base/events.h"
+#include "base/text.h"
 
 namespace hearth {
 
-// A class file may put any character in a name. Control characters become \xNN, so a name cannot forge a log line.
-std::string printable(std::string_view text);
+// "java.lang.String", and "java.lang.String.length()I". Like the rest here, they are printable().
+std::string dotted_name(std::string_view class_name);
+std::string dotted_method_text(const MethodLabel& method);
 
 // "(profiled cold)"
 std::string level_text(OptLevel level, bool profiled = false);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "base/compiler_control.h"
 #include "base/files.h"
 #include "base/options.h"
 #include "observe/code_cache_report.h"
@@ -11,6 +12,9 @@
 #include "observe/compile_times.h"
 #include "observe/compiler_statistics.h"
 #include "observe/log_outputs.h"
+#include "observe/method_history.h"
+#include "observe/perf_names.h"
+#include "observe/print_compilation.h"
 #include "observe/trace_log.h"
 #include "observe/verbose_log.h"
 
@@ -54,6 +58,9 @@ void set_standard_output_tags(std::string_view tags, bool on) {
 
 bool start_observers(uintptr_t heap_end) {
   start_compiler_statistics();
+  start_method_histories();
+  if (!load_initial_directives() || (options().perf_jit_dump && !start_jit_dump())) return false;
+  print_compilations_if_asked();
   if (!start_log_outputs()) return false;
   if (options().ci_time) {
     compile_times = new CompileTimes();
@@ -66,11 +73,17 @@ bool start_observers(uintptr_t heap_end) {
   return start_jit_logs(options().jit, heap_end);
 }
 
+void note_end_of_startup() {
+  if (verbose_log != nullptr) verbose_log->note_end_of_startup();
+}
+
 void stop_observers() {
   static constinit std::atomic<bool> has_stopped = false;
   if (has_stopped.exchange(true)) return;
   if (compile_times != nullptr) write_fully(STDOUT_FILENO, compile_times->report());
   if (options().print_code_cache) write_fully(STDOUT_FILENO, code_cache_report());
+  if (const auto problem = options().dump_perf_map_at_exit ? write_perf_map() : std::nullopt)
+    write_fully(STDERR_FILENO, "Hearth warning: " + *problem + "\n");
   if (compilation_log != nullptr) compilation_log->finish();
   if (verbose_log != nullptr) verbose_log->finish();
   finish_log_outputs();

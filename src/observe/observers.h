@@ -9,6 +9,9 @@ namespace hearth {
 // Returns false, with a message on standard error, if a log file cannot be opened.
 [[nodiscard]] bool start_observers(uintptr_t heap_end);
 
+// Call when the VM is ready to run the program.
+void note_end_of_startup();
+
 // Call on every way out of the VM: prints the reports that are due at exit. Only the first call counts.
 void stop_observers();
 

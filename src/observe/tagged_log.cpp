@@ -48,12 +48,6 @@ std::string expanded_path(std::string path) {
   return with_process_id(path);
 }
 
-std::string dotted(std::string_view class_name) {
-  std::string name = printable(class_name);
-  std::replace(name.begin(), name.end(), '/', '.');
-  return name;
-}
-
 }  // namespace
 
 TaggedLog::TaggedLog(LogOutput output)
@@ -106,11 +100,11 @@ void TaggedLog::on(const Swept& event) { write("codecache", sweep_text(event)); 
 void TaggedLog::on(const Evicted& event) { write("codecache,evict", eviction_text(event)); }
 
 void TaggedLog::on(const ClassLoaded& event) {
-  write("class,load", dotted(event.name) + (event.source.empty() ? "" : " source: " + printable(event.source)));
+  write("class,load", dotted_name(event.name) + (event.source.empty() ? "" : " source: " + printable(event.source)));
 }
 
 void TaggedLog::on(const ClassUnloaded& event) {
-  write("class,unload", fmt::format("unloading class {} {:#018x}", dotted(event.name), address_of(event.address)));
+  write("class,unload", fmt::format("unloading class {} {:#018x}", dotted_name(event.name), address_of(event.address)));
 }
 
 }  // namespace hearth

@@ -12,9 +12,11 @@ namespace hearth {
 
 // -Xjit:verbose, in OpenJ9's format.
 class VerboseLog final : Sink<CompileStarted>,
+                         Sink<InliningDecided>,
                          Sink<Compiled>,
                          Sink<CompileFailed>,
                          Sink<Deoptimized>,
+                         Sink<Retired>,
                          Sink<Evicted>,
                          Sink<Swept> {
  public:
@@ -22,13 +24,16 @@ class VerboseLog final : Sink<CompileStarted>,
 
   // Writes the header, and subscribes to the topics asked for.
   void start(uintptr_t heap_end);
+  void note_end_of_startup();
   // Writes what is due at exit.
   void finish();
 
   void on(const CompileStarted& event) override;
+  void on(const InliningDecided& event) override;
   void on(const Compiled& event) override;
   void on(const CompileFailed& event) override;
   void on(const Deoptimized& event) override;
+  void on(const Retired& event) override;
   void on(const Evicted& event) override;
   void on(const Swept& event) override;
 
@@ -44,6 +49,6 @@ class VerboseLog final : Sink<CompileStarted>,
 std::string verbose_log_header(const JitOptions& jit, uintptr_t heap_end);
 
 // A "+" line.
-std::string verbose_log_line(const Compiled& event, Load load, bool with_time);
+std::string verbose_log_line(const Compiled& event, Load load, bool with_time, int64_t millis);
 
 }  // namespace hearth

@@ -80,6 +80,11 @@ int most_compiler_threads() { return std::clamp(available_processors() / 2, 1, k
 
 size_t queue_length() { return queue->lock()->tasks.size(); }
 
+void for_each_queued_request(FunctionRef<void(const OptimizationRequest&)> visit) {
+  const auto locked = queue->lock();
+  for (const Task& task : locked->tasks) visit(task.request);
+}
+
 bool is_queue_paused() { return is_paused; }
 
 void pause_queue(bool pauses) {

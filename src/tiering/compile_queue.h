@@ -18,6 +18,8 @@ void enqueue_compilation(Mutator& m, const OptimizationRequest& request, char re
 
 int most_compiler_threads();
 size_t queue_length();
+// Under the queue's lock.
+void for_each_queued_request(FunctionRef<void(const OptimizationRequest&)> visit);
 // While the queue is paused no request is taken from it, and methods wait there instead of getting cold code.
 void pause_queue(bool pauses);
 bool is_queue_paused();

@@ -3,10 +3,12 @@
 #include "classfile/instruction.h"
 #include "codecache/code_cache.h"
 #include "codecache/sweeper.h"
+#include "model/loader_data.h"
 #include "thread/baseline_slots.h"
 #include "thread/physical_frame.h"
 #include "thread/safepoint.h"
 #include "tiering/compilation.h"
+#include "tiering/compile_queue.h"
 #include "tiering/method_flags.h"
 #include "tiering/policy.h"
 
@@ -41,9 +43,12 @@ const Body* installed_body(Method& method, bool for_loops) {
   return body != nullptr && body->first_entry_bci() ? body : nullptr;
 }
 
+int hotspot_level_of(OptLevel level, bool is_profiling) {
+  return level > OptLevel::kCold ? kOptimizedLevel : is_profiling ? kProfilingLevel : kPlainLevel;
+}
+
 int hotspot_level_of(const Body* body) {
-  if (body == nullptr) return 0;
-  return body->level() > OptLevel::kCold ? kOptimizedLevel : body->is_profiling() ? kProfilingLevel : kPlainLevel;
+  return body != nullptr ? hotspot_level_of(body->level(), body->is_profiling()) : 0;
 }
 
 bool is_compilable(Method& method, int level, bool for_loops) {
@@ -67,6 +72,7 @@ bool request_compilation(Mutator& m, Method& method, int level, std::optional<ui
       (entry_bci && !is_loop_entry(method, *entry_bci)))
     return false;
   if (level == kOptimizedLevel) return request_optimized_code(m, method, entry_bci);
+  if (is_queue_paused()) return false;
   compile_cold_and_install(m, method, level != kPlainLevel);
   return installed_body(method, false) != nullptr;
 }
@@ -75,6 +81,23 @@ void reset_tiering(Method& method) {
   flags_of(method) &= kCompilingCold | kQueued | kLoopQueued;
   method.state().compilations = method.state().heat = 0;
   method.counter = 0;
+}
+
+void for_each_loaded_method(FunctionRef<void(Method&)> visit) {
+  LoaderData::for_each([&](LoaderData& loader) {
+    const LockGuard guard(loader.mutex);
+    for (const Class* cls : loader.classes()) {
+      for (const Method* method : cls->declared_methods()) visit(method->current());
+    }
+  });
+}
+
+void reconsider_excluded_methods() {
+  std::vector<Method*> counted;
+  for_each_loaded_method([&](Method& method) {
+    if (method.entry != Method::first_entry && method.code != nullptr) counted.push_back(&method);
+  });
+  for (Method* method : counted) reconsider(*method);
 }
 
 int discard_bodies_if(Mutator& m, FunctionRef<bool(const Body&)> matches) {

@@ -63,6 +63,8 @@ bool start_execution() {
                  options().code_cache_size);
     return false;
   }
+  if (options().segmented_code_cache && options().non_method_segment_size == 0)
+    mutable_options().non_method_segment_size = kFixedCodeCapacity;
   code_map.compiled_site = compiled_site;
   on_trap = respond_to_trap;
   x64::generate_stubs({.on_entry = is_debuggable ? on_debuggable_entry : on_method_entry,

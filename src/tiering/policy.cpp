@@ -57,14 +57,20 @@ bool try_claim(Method& method, TieringFlag flag) { return (flags_of(method).fetc
 
 bool may_compile(const Method& method) {
   return tiers.is_enabled && !method.has(Method::kDebugged) && !(method.is_native() && method.is_synchronized()) &&
-         may_be_compiled(label_of(method));
+         (may_be_compiled(label_of(method), Compiler::kCold) ||
+          may_be_compiled(label_of(method), Compiler::kOptimizer));
 }
+
+bool may_be_cold(const Method& method) { return tiers.has_cold && may_be_compiled(label_of(method), Compiler::kCold); }
 
 bool may_optimize(Method& method) {
-  return tiers.has_optimizer && !method.is_native() && (flags_of(method) & (kWarmFailed | kOptimizerBarred)) == 0;
+  return tiers.has_optimizer && !method.is_native() && (flags_of(method) & (kWarmFailed | kOptimizerBarred)) == 0 &&
+         may_be_compiled(label_of(method), Compiler::kOptimizer);
 }
 
-bool waits_for(const Method& method) { return tiers.waits || is_compiled_in_foreground(label_of(method)); }
+bool waits_for(const Method& method) {
+  return tiers.waits || method_option(label_of(method), Compiler::kOptimizer, "backgroundcompilation") == "false";
+}
 
 int32_t backed_off(Method& method, int32_t ticks) {
   const uint32_t compilations = method.state().compilations;
@@ -102,8 +108,8 @@ OptLevel level_for(Method& method) {
 }
 
 void compile_cold(Mutator& m, Method& method) {
-  if ((flags_of(method) & kColdBarred) != 0 || !deserves_room(method, OptLevel::kCold) ||
-      !try_claim(method, kCompilingCold))
+  if ((flags_of(method) & kColdBarred) != 0 || !may_be_compiled(label_of(method), Compiler::kCold) ||
+      !deserves_room(method, OptLevel::kCold) || !try_claim(method, kCompilingCold))
     return;
   const bool profiles = may_optimize(method);
   method.counter = backed_off(method, tiers.mature_threshold);
@@ -122,7 +128,8 @@ void promote(Mutator& m, Method& method) {
   if (current != nullptr && !current->is_profiling()) return;
   if (current != nullptr) flags_of(method) |= kProfileIsMature;
   // A method that was only evicted need not profile again.
-  if (may_optimize(method) && ((flags_of(method) & kProfileIsMature) != 0 || !tiers.has_cold || is_queue_paused())) {
+  if (may_optimize(method) &&
+      ((flags_of(method) & kProfileIsMature) != 0 || !may_be_cold(method) || is_queue_paused())) {
     request_optimization(m, method, level_for(method), (flags_of(method) & kWasDiscarded) != 0 ? 'I' : 'Z');
   } else {
     compile_cold(m, method);
@@ -215,7 +222,7 @@ bool can_compile(Method& method, bool optimizes, bool is_loop) {
   if (!may_compile(method) || method.is_abstract()) return false;
   if (optimizes)
     return may_optimize(method) && (!is_loop || (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) == 0);
-  return tiers.has_cold && (flags_of(method) & (is_loop ? kColdLoopsBarred : kColdBarred)) == 0;
+  return may_be_cold(method) && (flags_of(method) & (is_loop ? kColdLoopsBarred : kColdBarred)) == 0;
 }
 
 bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> entry_bci) {
@@ -224,6 +231,17 @@ bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> 
     enqueue_compilation(m, {&method, tiers.top, entry_bci}, 'C', waits_for(method), complete);
   return true;
 }
+
+void reconsider(Method& method) {
+  if (method.counter > kNever / 2 && may_compile(method)) method.counter = 0;
+  const MethodState* state = method.lazy_state.acquire();
+  const Body* body = state != nullptr ? load_acquire(state->body) : nullptr;
+  // Cold code that does not profile does not count either.
+  if (body != nullptr && !body->is_optimized() && !body->is_profiling() && may_optimize(method))
+    retire_body(*body, "the directives changed");
+}
+
+OptLevel highest_level() { return tiers.top; }
 
 bool compiles_at_all() {
   return options().execution_mode != ExecutionMode::kInterpreted && options().use_compiler &&
@@ -337,7 +355,7 @@ void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) 
   flags_of(body->method()) &= ~kProfileIsMature;
   body->method().state().evicted_size = 0;
   body->method().counter = 0;
-  retire_body(*body, "a speculation failed");
+  retire_body(*body, kSpeculationFailed);
 }
 
 }  // namespace hearth

@@ -20,6 +20,7 @@ namespace hearth {
 bool compiles_at_all();
 // Otherwise the interpreter profiles, and the optimizer compiles straight from that.
 bool has_cold_tier();
+OptLevel highest_level();
 // Until then every method is interpreted.
 void enable_compilation();
 
@@ -28,6 +29,9 @@ void enable_compilation();
 bool can_compile(Method& method, bool optimizes, bool is_loop);
 // At the highest level, whatever the counts say. False if that is not allowed.
 bool request_optimized_code(Mutator& m, Method& method, std::optional<uint32_t> entry_bci);
+
+// If a directive had kept the method from a compiler, and no longer does, puts it on its way there.
+void reconsider(Method& method);
 
 // The hooks of x64/stubs.h.
 void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address);

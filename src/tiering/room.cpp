@@ -201,7 +201,8 @@ bool make_room(Mutator& m, const CompiledMethod& compiled) {
   const StoppedWorld stopped(m);
   const CodeCacheUsage usage = code_cache_usage();
   const size_t free = usage.capacity - usage.used + usage.retired;
-  if (free < std::max(newcomer.size, usage.capacity / kSufficientShare) && !evict_for(newcomer, usage.capacity))
+  if (free < std::max(newcomer.size, usage.capacity / kSufficientShare) &&
+      !evict_for(newcomer, usage.capacity - usage.held))
     return false;
   sweep_code_cache();
   compact_code_cache();

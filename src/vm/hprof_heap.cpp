@@ -116,7 +116,7 @@ class HeapWriter {
     const uint64_t first = frames_ + 1;
     for (FrameCursor frame(thread); !frame.done(); frame.next()) {
       const Method& method = frame.method();
-      const std::string_view source = method.holder->file().source_file();
+      const std::string_view source = method.version->file.source_file();
       const uint64_t ids[] = {++frames_, name(method.name()), name(method.descriptor()),
                               name(source.empty() ? "Unknown Source" : source)};
       out_.begin(Record::kFrame, sizeof ids + 8);

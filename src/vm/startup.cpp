@@ -99,6 +99,7 @@ Result<void> boot_class_library(Mutator& m, const ApiHooks& api) {
   if (agent_listener != nullptr) agent_listener->vm_started(m);
   TRY(upcall(m, phase3));
   ready_millis = wall_clock_millis();
+  note_end_of_startup();
   api.prepare_attach_listener(m);
   TRY(start_signal_dispatcher(m));
   if (!options().agents.empty()) agent_listener->vm_initialized(m);

@@ -97,7 +97,7 @@ public class CodeCacheReportTest {
 
         for (String topic : new String[] {"deoptimization", "compilePerformance"}) {
             Launch.java(0, "-Xbatch -XX:CompileOnly=*Surprised::pick -Xjit:verbose={" + topic + "}", Surprised.class,
-                    "#HK: +t=\\d+ Deoptimized \\S+pick\\(I\\)I at \\S+pick\\(I\\)I bci=\\d+ line=\\d+ code=discarded: a path that had never run");
+                    "#HK: +t=\\d+ Deoptimized \\S+pick\\(I\\)I at \\S+pick\\(I\\)I bci=\\d+ line=\\d+ j9m=\\w+ code=discarded: a path that had never run");
         }
     }
 

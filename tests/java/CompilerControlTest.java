@@ -48,8 +48,8 @@ public class CompilerControlTest {
         String trace = takeFile("trace.");
         expectIn(trace, "first(I)I: inlined");
         expectIn(trace, "  ret\n");
-        Files.writeString(Path.of("commands"), "\uFEFF# A comment.\r\n\r\nquiet\r\n  dontinline  *Job  first \r\n");
-        run(0, HOT + ",traceIlGen,log=trace", only, "-XX:CompileCommandFile=commands");
+        Files.writeString(Path.of("commands"), "\uFEFF# A comment.\r\n\r\nquiet\r\n exlude a::b\r\n  dontinline  *Job  first \r\n");
+        expectIn(run(0, HOT + ",traceIlGen,log=trace", only, "-XX:CompileCommandFile=commands"), "line 4, column 2: there is no command");
         expectIn(takeFile("trace."), "first(I)I: excluded");
         expectIn(run(0, "-XX:CompileCommand=exlude,a::b"), "there is no command 'exlude'");
 

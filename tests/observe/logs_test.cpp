@@ -20,9 +20,9 @@ const Compiled kLoopEntry{.method = {"a/B", "f\n", "(I)J", nullptr},
                           .cpu_nanos = 2000};
 
 TEST(VerboseLog, PrintsEveryFieldOnOneLine) {
-  EXPECT_EQ(verbose_log_line(kLoopEntry, {96, 48, 95}, true),
+  EXPECT_EQ(verbose_log_line(kLoopEntry, {96, 48, 95}, true, 7),
             "+ (profiled cold) a/B.f\\x0a(I)J @ 000000000000A000-000000000000A100 OrdinaryMethod - Q_SZ=3 Q_SZI=2 QW=8 "
-            "j9m=0000000000000000 bcsz=22 sync DLT@4 time=2us compThread=0 CpuLoad=96%(48%avg) JvmCpu=95%\n");
+            "j9m=0000000000000000 bcsz=22 sync DLT@4 time=2us t=7 compThread=0 CpuLoad=96%(48%avg) JvmCpu=95%\n");
 }
 
 TEST(VerboseLog, HeaderRepeatsTheOptions) {

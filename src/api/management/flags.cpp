@@ -10,11 +10,6 @@
 namespace hearth::management {
 namespace {
 
-bool is_unlocked(const Flag& flag) {
-  return (!flag.has(Flag::kDiagnostic) || options().unlock_diagnostic_vm_options) &&
-         (!flag.has(Flag::kExperimental) || options().unlock_experimental_vm_options);
-}
-
 std::vector<Flag> unlocked_flags() {
   std::vector<Flag> flags = all_flags();
   std::erase_if(flags, [](const Flag& flag) { return !is_unlocked(flag); });

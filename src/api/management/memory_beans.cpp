@@ -13,9 +13,9 @@ namespace hearth::management {
 namespace {
 
 // Tools recognize pools by these words.
-constexpr char kPoolNames[][24] = {"Eden Space", "Survivor Space", "Old Gen", "Metaspace", "CodeHeap 'non-nmethods'"};
+constexpr char kPoolNames[][24] = {"Eden Space", "Survivor Space", "Old Gen", "Metaspace"};
 constexpr char kManagerNames[kManagerCount][24] = {"Hearth Young", "Hearth Full", "Metaspace Manager",
-                                                   "CodeCacheManager"};
+                                                   "CodeCacheManager", "Code Support Manager"};
 
 constexpr char kCreateCollector[] =
     "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
@@ -43,7 +43,7 @@ std::optional<Id> index_of(std::span<const std::atomic<Ref*>> slots, Ref bean) {
 }
 
 std::optional<CodeAccount> account_of(Pool pool) {
-  return pool >= Pool::kCodeCache ? std::optional(static_cast<CodeAccount>(raw(pool) - raw(Pool::kCodeCache)))
+  return pool >= Pool::kNonMethod ? std::optional(static_cast<CodeAccount>(raw(pool) - raw(Pool::kNonMethod)))
                                   : std::nullopt;
 }
 
@@ -68,9 +68,10 @@ bool manages(Manager manager, Pool pool) {
     case Manager::kYoung: return pool <= Pool::kSurvivor;
     case Manager::kFull: return is_in_heap(pool);
     case Manager::kMetaspace: return pool == Pool::kMetaspace;
-    case Manager::kCodeCache: break;
+    case Manager::kCodeCache: return pool > Pool::kMetaspace && pool < Pool::kFixedCode;
+    case Manager::kCodeSupport: break;
   }
-  return pool > Pool::kMetaspace;
+  return pool >= Pool::kFixedCode;
 }
 
 const char* name_of(Manager manager) { return kManagerNames[raw(manager)]; }
@@ -110,7 +111,6 @@ std::optional<Manager> manager_of_bean(Ref bean) { return index_of<Manager>(mana
 HeapUsage usage_of(Pool pool) {
   if (is_in_heap(pool)) return heap_pool_usages()[raw(pool)];
   if (const std::optional<CodeAccount> account = account_of(pool)) return code_usage(*account);
-  if (pool == Pool::kNonMethod) return {0, 0, 0, kFixedCodeCapacity};
   const size_t used = metadata_bytes_used();
   const bool has_limit = options().max_metaspace_size != Options::kNoMaximum;
   return {0, used, used, has_limit ? std::max<size_t>(used, options().max_metaspace_size) : SIZE_MAX};

@@ -11,8 +11,8 @@
 
 namespace hearth::management {
 
-// The first three as in HeapPool, the last five as in CodeAccount. The pools whose names start with "Code" add up to
-// what the budget holds, so the non-method segment is empty, and the fixed code has a pool of its own.
+// The first three as in HeapPool, the last six as in CodeAccount. The pools whose names start with "Code" add up to
+// what the budget holds, so the fixed code has a pool of its own.
 enum class Pool : uint8_t {
   kEden,
   kSurvivor,
@@ -25,9 +25,9 @@ enum class Pool : uint8_t {
   kFixedCode,
   kSideTables
 };
-enum class Manager : uint8_t { kYoung, kFull, kMetaspace, kCodeCache };
+enum class Manager : uint8_t { kYoung, kFull, kMetaspace, kCodeCache, kCodeSupport };
 inline constexpr int kPoolCount = raw(Pool::kSideTables) + 1;
-inline constexpr int kManagerCount = 4;
+inline constexpr int kManagerCount = 5;
 
 inline bool is_in_heap(Pool pool) { return raw(pool) < kHeapPoolCount; }
 inline bool is_collector(Manager manager) { return manager <= Manager::kFull; }

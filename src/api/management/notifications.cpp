@@ -28,6 +28,7 @@ struct Watch {
   Ref* sensor = nullptr;
   size_t high = 0;  // 0 switches the watch off.
   size_t low = 0;
+  bool starts_below = false;  // The usage was below the threshold when that was last set.
 };
 
 struct Collection {
@@ -108,6 +109,11 @@ void deliver_forever(Mutator& m) {
     {
       auto state = requests->lock();
       now = {state->usage, state->after_collection, state->notifies, std::exchange(state->collections, {})};
+      for (Watch& watch : state->usage) watch.starts_below = false;
+    }
+    // The usage may have crossed the new threshold already, and that is news.
+    for (int i = 0; i < kPoolCount; ++i) {
+      if (now.usage[i].starts_below) go_on(compare(m, {now.usage[i].sensor}, {}, false, usage_is_on[i]));
     }
     for (const Collection& collection : now.collections) {
       for (int i = 0; i < kHeapPoolCount; ++i) {
@@ -159,12 +165,14 @@ jlong set_threshold(JNIEnv* env, jobject bean, Threshold threshold, jlong bytes)
     const std::optional<Pool> pool = pool_of_bean(decode(bean));
     if (!pool || bytes < 0) return raise(m, Known::kIllegalArgumentException, "Invalid threshold value {}", bytes);
     take_recent_usage(*pool);  // What came before does not count against the new threshold.
+    const size_t used = usage_of(*pool).used;
     size_t previous = 0;
     {
       auto state = requests->lock();
       Watch& watch = watch_for(*state, *pool, threshold);
       const bool is_high = threshold == Threshold::kUsageHigh || threshold == Threshold::kCollectionHigh;
       previous = std::exchange(is_high ? watch.high : watch.low, bytes);
+      if (is_high) watch.starts_below = used < watch.high;
     }
     TRY(start_delivering(m));
     return static_cast<jlong>(previous);

@@ -1,11 +1,13 @@
-// Flags, the collector, and what this VM includes.
+// The collector, and what this VM includes.
 
 #include "api/whitebox/white_box.h"
 
-#include "base/flags.h"
+#include "base/options.h"
 #include "base/os.h"
+#include "heap/collector.h"
 #include "heap/heap.h"
-#include "runtime/boxing.h"
+#include "heap/spaces.h"
+#include "model/known.h"
 #include "runtime/strings.h"
 #include "thread/safepoint.h"
 #include "x64/cpu.h"
@@ -15,24 +17,6 @@ namespace {
 
 // As the test library numbers them. -XX:+UseSerialGC is accepted, and runs the same collector.
 enum Collector : int32_t { kSerial = 1, kParallel = 2 };
-
-template <class T>
-Result<Ref> get_flag(Mutator& m, Ref /*self*/, Ref name) {
-  const std::optional<Flag> flag = name ? find_flag(text_of(name)) : std::nullopt;
-  if (!flag) return Ref();
-  const FlagValue value = flag_value(*flag);
-  const T* held = std::get_if<T>(&value);
-  if (held == nullptr) return Ref();
-  if constexpr (std::is_same_v<T, std::string>) {
-    return new_string(m, *held);
-  } else {
-    return box(m,
-               std::is_same_v<T, bool>     ? BasicType::kBoolean
-               : std::is_same_v<T, double> ? BasicType::kDouble
-                                           : BasicType::kLong,
-               to_slot(*held));
-  }
-}
 
 template <bool kAnswer>
 bool answer(Mutator& /*m*/) {
@@ -44,6 +28,21 @@ bool is_collector_supported(Mutator& /*m*/, Ref /*self*/, int32_t collector) {
 }
 bool is_collector_selected(Mutator& /*m*/, Ref /*self*/, int32_t collector) { return collector == kParallel; }
 void collect_fully(Mutator& m) { collect_all(m, GcCause::kDiagnostic); }
+bool is_old(Mutator& /*m*/, Ref /*self*/, Ref object) { return !spaces->is_young(object); }
+int64_t object_size(Mutator& /*m*/, Ref /*self*/, Ref object) { return static_cast<int64_t>(size_of(object)); }
+int64_t object_address(Mutator& /*m*/, Ref /*self*/, Ref object) { return static_cast<int64_t>(object.address()); }
+int32_t reference_size(Mutator& /*m*/) { return sizeof(Ref); }
+
+int32_t count_classes(Mutator& /*m*/, Ref /*self*/, Ref name) {
+  const std::string wanted = internal_name_of(name);
+  int32_t count = 0;
+  LoaderData::for_each([&](LoaderData& loader) {
+    const LockGuard guard(loader.mutex);
+    count += static_cast<int32_t>(std::ranges::count(loader.classes(), wanted, &Class::name));
+  });
+  return count;
+}
+
 void stop_the_world(Mutator& m) { const StoppedWorld stopped(m); }
 int32_t page_size(Mutator& /*m*/) { return kPageSize; }
 int32_t count_aot_libraries(Mutator& /*m*/) { return 0; }
@@ -67,19 +66,17 @@ Result<Ref> cpu_features(Mutator& m) {
 }
 
 constexpr std::array kNatives = {
-    native<get_flag<bool>>("", "getBooleanVMFlag"),
-    native<get_flag<int64_t>>("", "getIntVMFlag"),
-    native<get_flag<int64_t>>("", "getUintVMFlag"),
-    native<get_flag<int64_t>>("", "getIntxVMFlag"),
-    native<get_flag<int64_t>>("", "getUintxVMFlag"),
-    native<get_flag<int64_t>>("", "getUint64VMFlag"),
-    native<get_flag<int64_t>>("", "getSizeTVMFlag"),
-    native<get_flag<double>>("", "getDoubleVMFlag"),
-    native<get_flag<std::string>>("", "getStringVMFlag"),
     native<is_collector_supported>("", "isGCSupported"),
     native<is_collector_selected>("", "isGCSelected"),
     native<answer<true>>("", "isGCSelectedErgonomically"),
     native<collect_fully>("", "fullGC"),
+    native<collect_young_objects>("", "youngGC"),
+    native<is_old>("", "isObjectInOldGen0"),
+    native<object_size>("", "getObjectSize0"),
+    native<object_address>("", "getObjectAddress0"),
+    native<reference_size>("", "getHeapOopSize"),
+    native<count_classes>("", "countAliveClasses0"),
+    native<answer<false>>("", "supportsConcurrentGCBreakpoints"),
     native<stop_the_world>("", "forceSafepoint"),
     native<answer<true>>("", "isC2OrJVMCIIncluded"),
     native<answer<false>>("", "isJVMCISupportedByGC"),
@@ -99,7 +96,8 @@ constexpr std::array kNatives = {
 VmNative find_white_box_native(std::string_view name) {
   if (name == "registerNatives") return vm_native<do_nothing>;
   if (!options().white_box_api) return nullptr;
-  for (const NativeTable table : {NativeTable(kNatives), white_box_compiler_natives()}) {
+  for (const NativeTable table :
+       {NativeTable(kNatives), white_box_compiler_natives(), white_box_code_blob_natives(), white_box_flag_natives()}) {
     for (const NativeEntry& entry : table) {
       if (entry.key == native_key(name, native_key("."))) return entry.function;
     }

@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "model/class.h"
+#include "model/loader_data.h"
+#include "optimizer/intrinsics.h"
 
 namespace hearth::opt {
 namespace {
@@ -43,6 +45,11 @@ class Table final : public IntrinsicTable {
   std::unordered_multimap<std::string_view, Row> rows_;
 };
 
+const Table& table() {
+  static const Table& rows = *new Table;
+  return rows;
+}
+
 }  // namespace
 
 // Two ints that are not negative have a sum that fits in 32 unsigned bits.
@@ -72,9 +79,12 @@ Node* IntrinsicCall::call_kernel(const Kernel& function, LocationSet written, st
 }
 
 std::optional<Node*> build_intrinsic(Builder& builder, Method& method, std::span<Node* const> arguments) {
-  static const Table& table = *new Table;
-  const IntrinsicTable::Build build = table.find(method);
+  const IntrinsicTable::Build build = table().find(method);
   return build != nullptr ? build({builder, builder.graph(), method, arguments}) : std::nullopt;
 }
 
 }  // namespace hearth::opt
+
+bool hearth::has_optimized_intrinsic(const Method& method) {
+  return method.holder->loader->is_boot() && opt::table().find(method) != nullptr;
+}
