@@ -22,7 +22,12 @@ public final class DebuggerTest {
             int doubled = value * 2;
             long wide = doubled + 10_000_000_000L;
             if (throwsNext) fail();
-            return (int) (wide - 10_000_000_000L) + label.length();
+            return (int) (wide - 10_000_000_000L) + label.length() + (value == 999 ? rest() : 0);
+        }
+
+        static int rest() {
+            Thread.yield();
+            return 0;
         }
 
         static void fail() {
@@ -116,15 +121,15 @@ public final class DebuggerTest {
         return ((LongValue) await(requests.createModificationWatchpointRequest(field), ModificationWatchpointEvent.class).valueToBe()).value();
     }
 
-    /** Lets it run until it is back in compiled code, and stops it wherever that has a frame of `middle`. */
+    /** Lets it run until it is back in compiled code, and stops it in a call that `middle` has made. */
     int suspendInMiddle() throws Exception {
         for (;;) {
             vm.resume();
             Thread.sleep(20);
             vm.suspend();
-            for (int depth = 0; depth < thread.frameCount(); depth++) {
+            for (int depth = 1; depth < thread.frameCount(); depth++) {
                 StackFrame frame = thread.frame(depth);
-                if (frame.location().method().equals(method("middle")) && frame.visibleVariableByName("bonus") != null) return depth;
+                if (frame.location().method().equals(method("middle"))) return depth;
             }
         }
     }
@@ -250,7 +255,8 @@ public final class DebuggerTest {
         jdb.ask("clear " + name + ".leaf", "Removed.*" + prompt);
         jdb.ask("set " + name + ".isDone = true", "= true.*" + prompt);
         jdb.ask("cont", "The application exited");
-        Expect.equal(0, java.tool().waitFor());
+        String rest = java.output().lines().toList().toString();
+        Expect.that(java.tool().waitFor() == 0, rest);
     }
 
     static void jshell() throws Exception {

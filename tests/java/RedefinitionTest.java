@@ -254,7 +254,7 @@ public final class RedefinitionTest {
     /** Each version is compiled and links call sites of its own, while another thread runs whichever is current. */
     static void aThousandVersionsLeakNothing() throws Exception {
         Thread caller = new Thread(() -> {
-            for (int last = 0; isChurning; Thread.yield()) {
+            for (int last = 0; isChurning; java.util.concurrent.locks.LockSupport.parkNanos(20_000)) {
                 int seen = Subject.direct();
                 if (seen < last) Runtime.getRuntime().halt(2);
                 last = seen;
