@@ -174,7 +174,8 @@ JNIEXPORT jlong Java_JvmtiTest_00024Job_sumTags(JNIEnv* /*env*/, jclass /*cls*/,
     *static_cast<jlong*>(total) += *tag;
     return JVMTI_VISIT_OBJECTS;
   };
-  check(start == nullptr ? jvmti->IterateThroughHeap(0, type, &on, &sum) : jvmti->FollowReferences(0, type, start, &on, &sum));
+  check(start == nullptr ? jvmti->IterateThroughHeap(0, type, &on, &sum)
+                         : jvmti->FollowReferences(0, type, start, &on, &sum));
   return sum;
 }
 

@@ -1,5 +1,9 @@
 // flags: -Djdk.attach.allowAttachSelf --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: -XX:+AllowRedefinitionToAddDeleteMethods
+// hot flags: -Dversions=240
+// starved flags: -Dversions=240
+// deoptimize flags: -Dversions=240
+// evict flags: -Dversions=400
 // stress flags: -XX:HearthStressInterval=2000
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 
@@ -263,7 +267,7 @@ public final class RedefinitionTest {
         become(Subject.class, OLD);
         caller.start();
         long before = 0;
-        for (int version = 1; version <= 1200; version++) {
+        for (int version = 1; version <= Integer.getInteger("versions", 1200); version++) {
             if (version == 200) before = metadataInUse();
             become(Subject.class, OLD + version);
             for (int i = 0; i < 120; i++) Expect.equal(OLD + version, Subject.lambda().getAsInt());

@@ -34,7 +34,8 @@ std::optional<Names> record_signature(const ClassFile& file) {
   if (!components) return std::nullopt;
   Names names;
   for (const RecordComponent& each : *components)
-    names.insert(names.end(), {file.utf8(each.name_index), file.utf8(each.descriptor_index), file.generic_signature(each.attributes)});
+    names.insert(names.end(), {file.utf8(each.name_index), file.utf8(each.descriptor_index),
+                               file.generic_signature(each.attributes)});
   return names;
 }
 
