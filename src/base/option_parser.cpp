@@ -422,6 +422,7 @@ class OptionParser {
     if (interpret_only_ || !result_.use_compiler || result_.tiered_stop_at_level == 0 ||
         result_.compile_threshold_scaling == 0) {
       result_.execution_mode = ExecutionMode::kInterpreted;
+      result_.use_compiler = false;
     }
     if (result_.thread_stack_size == 0) result_.thread_stack_size = Options().thread_stack_size;
     if (result_.verify_local) result_.verify_remote = true;

@@ -43,6 +43,8 @@ bool initialize_heap() {
   }
   set_flag_ergonomically("MaxHeapSize", limits->max);
   set_flag_ergonomically("InitialHeapSize", limits->initial);
+  if (options().max_young_size == 0)
+    set_flag_ergonomically("MaxNewSize", limits->max_eden + 2 * limits->max_survivors());
   collector->start(*limits);
   return true;
 }

@@ -22,12 +22,18 @@ namespace {
 using Entry = MethodHistory::Entry;
 using Kind = Entry::Kind;
 
-// With a dot between all parts, and one in front so that any part may come first.
+// With a dot before each part, so that a pattern may begin with any of them, and use any separator.
+std::string dotted_parts(std::string_view name) {
+  std::string text = "." + dotted_name(name);
+  std::ranges::replace_if(
+      text, [](char c) { return c == '$' || c == '#'; }, '.');
+  return text;
+}
+
 std::string dotted_glob(std::string_view pattern) {
   if (pattern.starts_with('{') && pattern.ends_with('}')) pattern = pattern.substr(1, pattern.size() - 2);
-  std::string glob = "*." + dotted_name(pattern);
+  std::string glob = "*" + dotted_parts(pattern);
   if (const size_t at = glob.find("::"); at != std::string::npos) glob.replace(at, 2, ".");
-  std::ranges::replace(glob, '#', '.');
   return glob.ends_with(')') ? glob + "*" : glob;
 }
 
@@ -67,10 +73,10 @@ class Explainer {
     std::multimap<std::string, Method*> matches;
     size_t unused = 0;
     for (const auto& [key, method] : methods_) {
-      const std::string holder = "." + dotted_name(method->holder->name);
-      const std::string name = fmt::format("{}.{}", holder, method->name());
+      const std::string holder = dotted_parts(method->holder->name);
+      const std::string name = holder + dotted_parts(method->name());
       if (!glob_matches(glob, holder) && !glob_matches(glob, name) &&
-          !glob_matches(glob, name + dotted_name(method->descriptor())))
+          !glob_matches(glob, name + dotted_parts(method->descriptor()).substr(1)))
         continue;
       has_run(*method) ? static_cast<void>(matches.emplace(name_of(key), method)) : static_cast<void>(++unused);
     }
@@ -183,7 +189,7 @@ class Explainer {
       return "the code cache is full of code that saves more time than optimizing it would";
     return fmt::format(
         "it is gathering a profile{}; the optimizer takes it after about {} more calls and loop iterations",
-        (flags_of(method) & kWasDiscarded) != 0 ? " again after a speculation failed" : "",
+        (flags_of(method) & kWasDiscarded) != 0 ? " again after its code was discarded" : "",
         std::max(method.counter, 1));
   }
 

@@ -82,6 +82,11 @@ std::string describe_logs() {
   return text;
 }
 
+bool is_on_standard_output(std::string_view tags) {
+  Outputs outputs = current_outputs();
+  return level_of(log_output_named("stdout", outputs.settings), tags) <= LogLevel::kInfo;
+}
+
 LogLevel log_level(std::string_view tags) {
   LogLevel least = LogLevel::kOff;
   for (const LogOutput& output : current_outputs().settings) least = std::min(least, level_of(output, tags));

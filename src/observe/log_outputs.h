@@ -22,6 +22,9 @@ void finish_log_outputs();
 // A line for each output, with its selections.
 std::string describe_logs();
 
+// Whether a selection sends the ordinary messages with these tags there.
+bool is_on_standard_output(std::string_view tags);
+
 // For messages that are no event's. Unless a selection says otherwise, warnings and errors go to standard output.
 LogLevel log_level(std::string_view tags);
 void write_log(std::string_view tags, LogLevel level, std::string_view message);

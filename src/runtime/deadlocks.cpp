@@ -27,13 +27,17 @@ void collect_owned_synchronizers(Mutator& m, RootedVector& locks) {
   });
 }
 
+Thread* owner_of_monitor(const StoppedWorld& world, Ref object) {
+  if ((object.status().load() & status::kLocked) == 0) return nullptr;
+  const auto owner =
+      std::ranges::find_if(world.threads(), [&](const Thread* each) { return holds_monitor(*each, object); });
+  return owner != world.threads().end() ? *owner : nullptr;
+}
+
 AwaitedLock awaited_lock(const StoppedWorld& world, const Thread& thread) {
   const ThreadStatus status = status_of(thread);
-  if (status == ThreadStatus::kBlocked && thread.awaited_monitor) {
-    const auto owner = std::ranges::find_if(
-        world.threads(), [&](const Thread* each) { return holds_monitor(*each, thread.awaited_monitor); });
-    return {thread.awaited_monitor, true, owner != world.threads().end() ? *owner : nullptr};
-  }
+  if (status == ThreadStatus::kBlocked && thread.awaited_monitor)
+    return {thread.awaited_monitor, true, owner_of_monitor(world, thread.awaited_monitor)};
   if (status != ThreadStatus::kParked && status != ThreadStatus::kTimedParked) return {};
   const Ref blocker = get(thread.java_thread, field::Thread_parkBlocker);
   const Ref owner = exclusive_owner_of(blocker);

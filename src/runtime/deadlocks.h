@@ -16,6 +16,9 @@ Ref exclusive_owner_of(Ref object);
 // Collects the heap, and appends each of those locks that is held.
 void collect_owned_synchronizers(Mutator& m, RootedVector& locks);
 
+// Null if the monitor is free.
+Thread* owner_of_monitor(const StoppedWorld& world, Ref object);
+
 // What a thread cannot go on without.
 struct AwaitedLock {
   Ref lock;  // A monitor that it is blocked on, or the synchronizer that it is parked on; or null.

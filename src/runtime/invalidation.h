@@ -16,6 +16,7 @@ enum class Installation { kInstalled, kNoRoom, kOutdated };
 // As `install_body`; `installed` is set on success.
 Installation install_optimized_body(CompiledMethod& compiled, const Body*& installed);
 
+inline constexpr std::string_view kRedefined = "it, or a method that it had inlined, was redefined";
 // Discards the code of these methods, and code that has inlined one.
 void discard_code_of(const StoppedWorld& world, std::span<Method* const> methods, std::string_view cause);
 

@@ -19,6 +19,7 @@ enum TieringFlag : uint32_t {
   kWasDiscarded = 128,
   kProfileIsMature = 256,
   kHasCounted = 512,
+  kSawRedefinition = 1 << 27,
   // Only tiering/control.h sets these.
   kColdBarred = 1 << 28,
   kColdLoopsBarred = 1 << 29,

@@ -11,6 +11,7 @@
 #include "runtime/debugging.h"
 #include "runtime/deoptimization.h"
 #include "runtime/exceptions.h"
+#include "runtime/invalidation.h"
 #include "runtime/slow_paths.h"
 #include "thread/baseline_slots.h"
 #include "tiering/binding.h"
@@ -117,6 +118,22 @@ void compile_cold(Mutator& m, Method& method) {
   flags_of(method) &= ~kCompilingCold;
 }
 
+// Remembers why a method has lost its code, for `reason_to_optimize`.
+class LossSink final : public Sink<Retired> {
+  void on(const Retired& event) override {
+    if (event.cause == kReplaced || event.cause == kEvicted) return;
+    const std::atomic_ref flags = flags_of(static_cast<const Method*>(event.body.method.address)->current());
+    flags &= ~kSawRedefinition;
+    flags |= kWasDiscarded | (event.cause == kRedefined ? kSawRedefinition : 0U);
+  }
+};
+
+// The verbose log's letter.
+char reason_to_optimize(Method& method) {
+  const uint32_t flags = flags_of(method);
+  return (flags & kSawRedefinition) != 0 ? 'H' : (flags & kWasDiscarded) != 0 ? 'I' : 'Z';
+}
+
 // The method's counter has run out.
 void promote(Mutator& m, Method& method) {
   method.counter = may_compile(method) ? kWaitingTicks : kNever;
@@ -130,7 +147,7 @@ void promote(Mutator& m, Method& method) {
   // A method that was only evicted need not profile again.
   if (may_optimize(method) &&
       ((flags_of(method) & kProfileIsMature) != 0 || !may_be_cold(method) || is_queue_paused())) {
-    request_optimization(m, method, level_for(method), (flags_of(method) & kWasDiscarded) != 0 ? 'I' : 'Z');
+    request_optimization(m, method, level_for(method), reason_to_optimize(method));
   } else {
     compile_cold(m, method);
   }
@@ -254,6 +271,8 @@ bool has_cold_tier() {
 }
 
 void enable_compilation() {
+  static constinit LossSink losses;
+  losses.subscribe();
   const Options& given = options();
   const std::optional<OptLevel> only = given.jit.opt_level;
   tiers.is_enabled = compiles_at_all();
@@ -351,7 +370,6 @@ void respond_to_trap(Trap trap, Method& method, uint32_t bci, const Body* body) 
                      body->compile_id(), raw(trap)});
   }
   if (!discards) return;
-  flags_of(body->method()) |= kWasDiscarded;
   flags_of(body->method()) &= ~kProfileIsMature;
   body->method().state().evicted_size = 0;
   body->method().counter = 0;

@@ -205,16 +205,20 @@ class HeapWriter {
     for (const Ref element : array.elements<Ref>().first(length)) out_.id(element.address());
   }
 
-  // The record's address is no object's.
+  // A class loader that has defined nothing holds nothing.
+  static bool has_array(LoaderData& loader) { return !loader.classes().empty() || &loader.defining() != &loader; }
+
+  // Its id is the record's address, which is no object's.
   void write_loader(LoaderData& loader) {
-    std::vector<Ref> held;
-    for (const Class* cls : loader.classes()) held.push_back(cls->mirror);
-    for (const Ref* root : loader.roots()) held.push_back(*root);
-    for (LoaderData* needed : loader.dependencies()) held.push_back(*needed->loader_object());
-    std::erase(held, Ref());
-    if (loader.classes().empty()) return;
+    if (!has_array(loader)) return;
+    std::vector<uint64_t> held;
+    for (const Class* cls : loader.classes()) held.push_back(id_of(cls));
+    for (const Ref* root : loader.roots()) held.push_back(root->address());
+    for (LoaderData* needed : loader.dependencies())
+      held.push_back(has_array(*needed) ? address_of(needed) : needed->object.address());
+    std::erase(held, 0);
     begin_array(address_of(&loader), *known(Known::kObject)->array_class, held.size());
-    for (const Ref object : held) out_.id(object.address());
+    out_.values(held.data(), kId, held.size());
   }
 
   void begin_root(Item kind, Ref object, size_t more_bytes) {

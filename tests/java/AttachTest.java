@@ -70,7 +70,7 @@ public class AttachTest {
                 "   Locked ownable synchronizers:\n\t- <0x\\w+> \\(a java.util.concurrent.locks.ReentrantLock\\$NonfairSync\\)");
         Launch.tool(0, "jmap -histo " + target.pid, " +\\d+: +1234 +9872 +AttachTest\\$Stuck");
         Launch.tool(0, "jinfo -flag +PrintConcurrentLocks " + target.pid);
-        Launch.tool(0, "jinfo " + target.pid, "greeting=hello", ".*-XX:MaxHeapSize=67108864 -XX:\\+PrintConcurrentLocks.*", "jvm_args: -Xmx64m -Dgreeting=hello");
+        Launch.tool(0, "jinfo " + target.pid, "greeting=hello", ".*-XX:MaxHeapSize=67108864 .*-XX:\\+PrintConcurrentLocks.*", "jvm_args: -Xmx64m -Dgreeting=hello");
         Launch.tool(0, "jstat -gcutil " + target.pid, " *([\\d.]+ +){5}- +0 +0.000 +2 +[\\d.]+ .*");
         Launch.tool(0, "jstat -class " + target.pid, " *\\d{3} +[\\d.]+ +0 +0.0 +[\\d.]+");
         target.jcmd(1, "VM.flgs", ".*Unknown diagnostic command 'VM.flgs'. Did you mean 'VM.flags'\\?");
@@ -91,6 +91,7 @@ public class AttachTest {
         Expect.equal("-1\nflag 'MaxHeapSize' cannot be changed while the VM runs\n", request(target, "1\0setflag\0MaxHeapSize\0" + "1g\0\0"));
         String[][] answers = {
             {"help GC.heap_dump", "Syntax : GC.heap_dump \\[options\\] <filename>"}, {"VM.version", "JDK 17.*"}, {"VM.uptime", "[\\d.]+ s"},
+            {"VM.classloader_stats", "0x\\w+ +0x\\w+ +[1-9] +\\d+ +\\d+ +\\S+AppClassLoader"}, {"GC.finalizer_info", "No instances waiting .*"},
             {"GC.run\nGC.heap_info", "  eden space +total \\d+K, used 0K"}, {"Thread.print -e", "\"main\" .* allocated=\\d+K .*"},
             {"Compiler.codelist", "\\d+ [134] 0 java.lang.String.hashCode\\(\\)I \\[0x.*\\]"}, {"Compiler.queue", "Optimizer compile queue:"},
             {"Compiler.CodeHeap_Analytics", "p profiled cold +\\d+ +\\d+"}, {"ManagementAgent.status", "Agent: disabled"}};

@@ -48,7 +48,7 @@ public class ExplainTest {
         for (int i = 0; i < 1000; i++) Job.outer(i);
         explains("ExplainTest$Job::outer", "ExplainTest\\$Job.outer\\(I\\)I", "Runs as hot code \\(#\\d+, \\d+ bytes\\), because .*",
                 "line \\d+: inlined \\S+small\\(I\\)I: worth its size", "line \\d+: did not inline \\S+kept\\(I\\)I: excluded");
-        explains("*Job.small(I)", "It is inlined in ExplainTest\\$Job.outer\\(I\\)I");
+        explains("Job.small(I)", "It is inlined in ExplainTest\\$Job.outer\\(I\\)I");
         explains("ExplainTest$Job", "Runs in the interpreter, because a flag, a compile command or a directive excludes it.",
                 "\\d other matching methods have never been called.");
         Job.outer(-1);

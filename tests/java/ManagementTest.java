@@ -99,6 +99,22 @@ public class ManagementTest {
         Expect.that(THREADS.getThreadCpuTime(parked.getId()) > 0 && THREADS.getCurrentThreadUserTime() > 0, "CPU time");
     }
 
+    static void ownerOfAwaitedMonitor() throws InterruptedException {
+        Object monitor = new Object();
+        Thread waiter = new Thread(() -> {
+            synchronized (monitor) {
+                Expect.thrown(InterruptedException.class, () -> { for (;;) monitor.wait(); });
+            }
+        });
+        waiter.start();
+        while (waiter.getState() != Thread.State.WAITING) Thread.sleep(1);
+        synchronized (monitor) {
+            Expect.equal(Thread.currentThread().getName(), ManagementFactory.getThreadMXBean().getThreadInfo(waiter.getId()).getLockOwnerName());
+        }
+        waiter.interrupt();
+        waiter.join();
+    }
+
     static void flags() {
         HotSpotDiagnosticMXBean bean = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         Expect.equal("true", bean.getVMOption("UseCompressedOops").getValue());
@@ -116,6 +132,7 @@ public class ManagementTest {
     public static void main(String[] args) throws Exception {
         memory();
         deadlock();
+        ownerOfAwaitedMonitor();
         flags();
         Expect.that(ManagementFactory.getClassLoadingMXBean().getLoadedClassCount() > 400, "classes");
         Expect.equal(ProcessHandle.current().pid(), ManagementFactory.getRuntimeMXBean().getPid());

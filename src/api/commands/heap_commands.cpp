@@ -1,8 +1,12 @@
 // GC.*
 #include "api/commands/command.h"
+#include "base/text.h"
 #include "heap/spaces.h"
 #include "heap/statistics.h"
+#include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
+#include "runtime/linking.h"
+#include "runtime/strings.h"
 #include "runtime/upcalls.h"
 #include "vm/class_histogram.h"
 #include "vm/heap_dump.h"
@@ -22,6 +26,22 @@ Result<std::string> finalize(Mutator& m, const Arguments& /*arguments*/) {
   static constinit KnownMethod run{Known::kSystem, "runFinalization", "()V"};
   TRY(upcall(m, run));
   return "";
+}
+
+// The library counts them, in entries that have a className and an instanceCount.
+Result<std::string> pending_finalizers(Mutator& m, const Arguments& /*arguments*/) {
+  Class& counter = *TRY(load_class(m, LoaderData::boot(), "java/lang/ref/FinalizerHistogram"));
+  TRY(ensure_initialized(m, counter));
+  Method* count = counter.find_declared_method("getFinalizerHistogram", "()[Ljava/lang/ref/FinalizerHistogram$Entry;");
+  std::string rows;
+  for (const Ref entry : TRY(call<Ref>(m, *count)).elements<Ref>()) {
+    const Class& type = entry.cls();
+    rows += fmt::format(
+        "{:10}  {}\n", entry.field<int32_t>(type.find_declared_field("instanceCount", "I")->offset),
+        printable(text_of(entry.field<Ref>(type.find_declared_field("className", "Ljava/lang/String;")->offset))));
+  }
+  if (rows.empty()) return "No instances waiting for finalization found\n";
+  return fmt::format("Unreachable instances waiting for finalization\n#instances  class name\n{:-<23}\n{}", "", rows);
 }
 
 Result<std::string> heap_info(Mutator& /*m*/, const Arguments& /*arguments*/) {
@@ -62,6 +82,10 @@ void add_heap_commands(CommandTable& table) {
                    .description = "Run the finalizers that are due.",
                    .impact = "Medium",
                    .run = finalize});
+  table.push_back({.name = "GC.finalizer_info",
+                   .description = "Count the objects that wait for finalization.",
+                   .impact = "Medium",
+                   .run = pending_finalizers});
   table.push_back({.name = "GC.heap_info", .description = "Print the sizes of the heap's spaces.", .run = heap_info});
   table.push_back({.name = "GC.class_histogram",
                    .description = "Count the live objects of each class.",

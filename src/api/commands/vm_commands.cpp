@@ -1,10 +1,13 @@
 // VM.* and Thread.print.
 #include "api/commands/vm_commands.h"
 
+#include <map>
+
 #include "api/commands/command.h"
 #include "base/files.h"
 #include "base/flags.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "observe/log_file.h"
 #include "runtime/class_loading.h"
@@ -62,6 +65,34 @@ Result<std::string> libraries(Mutator& /*m*/, const Arguments& /*arguments*/) {
   return read_file("/proc/self/maps").value_or("");
 }
 
+Result<std::string> loader_statistics(Mutator& /*m*/, const Arguments& /*arguments*/) {
+  struct Tally {
+    size_t classes = 0;
+    size_t hidden_classes = 0;
+    size_t bytes = 0;
+  };
+  std::map<uintptr_t, Tally> by_loader;
+  LoaderData::for_each([&](LoaderData& loader) {
+    const LockGuard guard(loader.mutex);
+    Tally& tally = by_loader[loader.loader_object()->address()];
+    for (const Class* cls : loader.classes()) {
+      if (cls->version == nullptr) continue;
+      ++(cls->has(Class::kHidden) ? tally.hidden_classes : tally.classes);
+      tally.bytes += cls->file().bytes().size();
+    }
+  });
+  std::string text =
+      fmt::format("{:<18}  {:<18} {:>8} {:>8} {:>10}  Type\n", "ClassLoader", "Parent", "Classes", "Hidden", "Bytes");
+  for (const auto& [address, tally] : by_loader) {
+    const Ref loader = Ref::at(address);
+    text +=
+        fmt::format("{:#018x}  {:#018x} {:8} {:8} {:10}  {}\n", address,
+                    loader ? get(loader, field::ClassLoader_parent).address() : 0, tally.classes, tally.hidden_classes,
+                    tally.bytes, loader ? printable(loader.cls().external_name()) : "<boot class loader>");
+  }
+  return text + fmt::format("Total = {}\n", by_loader.size());
+}
+
 Result<std::string> threads(Mutator& m, const Arguments& arguments) {
   return thread_dump(m, {.synchronizers = arguments.is_set("-l"), .allocation = arguments.is_set("-e")});
 }
@@ -100,6 +131,9 @@ void add_vm_commands(CommandTable& table) {
                    .run = uptime});
   table.push_back(
       {.name = "VM.dynlibs", .description = "Print the memory map, with the loaded libraries.", .run = libraries});
+  table.push_back({.name = "VM.classloader_stats",
+                   .description = "Count each loader's classes, and the bytes of their class files.",
+                   .run = loader_statistics});
   table.push_back({.name = "Thread.print",
                    .description = "Print each thread's stack and locks, and any deadlocks.",
                    .impact = "Medium: depends on the number of threads; -l collects the heap",

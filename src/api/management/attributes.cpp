@@ -7,6 +7,7 @@
 #include "api/management/thread_switches.h"
 #include "base/flags.h"
 #include "base/os.h"
+#include "observe/log_outputs.h"
 #include "observe/observers.h"
 #include "runtime/class_loading.h"
 #include "runtime/java_threads.h"
@@ -84,8 +85,11 @@ jint get_longs(JNIEnv* env, jobject collector, const jint* attributes, jint coun
 
 jboolean get_bool(JNIEnv* /*env*/, jint attribute) {
   switch (attribute) {
-    case kVerboseGc: return options().verbose_gc;
-    case kVerboseClass: return options().verbose_class;
+    case kVerboseGc: return options().verbose_gc || is_on_standard_output("gc");
+    // As in HotSpot, it takes class+load*.
+    case kVerboseClass:
+      return options().verbose_class ||
+             (is_on_standard_output("class,load") && is_on_standard_output("class,load,cause"));
     case kContention: return reports_contention;
     case kCpuTime: return reports_cpu_time;
     default: return attribute == kAllocation && reports_allocation;

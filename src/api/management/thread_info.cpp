@@ -80,10 +80,13 @@ class Snapshot {
     const bool is_suspended = (thread.requests & kSuspendRequest) != 0;
     const bool is_in_native =
         &thread != &m_ && status_of(thread) == ThreadStatus::kRunnable && !top.done() && top.method().is_native();
-    const AwaitedLock awaited = awaited_lock(world, thread);
+    // One that is in Object.wait will need the monitor again.
+    const Ref monitor = thread.awaited_monitor;
+    const AwaitedLock awaited =
+        monitor ? AwaitedLock{monitor, true, owner_of_monitor(world, monitor)} : awaited_lock(world, thread);
     const auto millis = [](int64_t nanos) { return reports_contention ? nanos / 1'000'000 : -1; };
     ThreadRecord result{keep(thread.java_thread),
-                        keep(awaited.lock ? awaited.lock : thread.awaited_monitor),
+                        keep(awaited.lock),
                         keep(awaited.owner == nullptr ? Ref() : awaited.owner->java_thread),
                         raw(status_of(thread)) | (is_suspended ? kSuspended : 0) | (is_in_native ? kInNative : 0),
                         thread.blocked_count,

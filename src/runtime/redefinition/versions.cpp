@@ -137,7 +137,7 @@ void install_versions(const StoppedWorld& world, std::span<const NewVersion> ver
     count_redefinition(*each.cls);
   }
   if (superseded.empty()) return;
-  discard_code_of(world, superseded, "it, or a method that it had inlined, was redefined");
+  discard_code_of(world, superseded, kRedefined);
   for (Method* method : superseded) method->entry = Method::forwarding_entry;
 }
 
