@@ -55,6 +55,12 @@ bool passes_jit_filters(const MethodLabel& method) {
 
 }  // namespace
 
+bool has_method_rules() {
+  const JitOptions& jit = options().jit;
+  return has_had_directives || !options().compile_commands.empty() || !jit.exclude.empty() || !jit.limit.empty() ||
+         !jit.limit_file.empty();
+}
+
 bool may_be_compiled(const MethodLabel& method, Compiler compiler) {
   if (!passes_jit_filters(method)) return false;
   if (const auto excludes = ask_directive(method, compiler, [](const Settings& settings) { return settings.excludes; }))

@@ -13,6 +13,9 @@
 
 namespace hearth {
 
+// Whether the user has said anything about any method. Quicker than making a label to ask with.
+bool has_method_rules();
+
 bool may_be_compiled(const MethodLabel& method, Compiler compiler);
 // The value of one of method_options.h, whose name is in lower case; nothing if none has been given.
 std::optional<std::string> method_option(const MethodLabel& method, Compiler compiler, std::string_view name);

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/os.h"
 #include "codecache/code_cache.h"
+#include "observe/log_file.h"
 #include "observe/method_text.h"
 #include "thread/physical_frame.h"
 #include "x64/stubs.h"
@@ -52,46 +53,64 @@ std::string_view bytes_of(const T& record) {
   return {reinterpret_cast<const char*>(&record), sizeof record};
 }
 
+// A later record hides the earlier ones at its addresses, so freed code needs none. A body's index is its compile id.
 class JitDump final : Sink<Compiled>, Sink<CodeMoved> {
  public:
-  explicit JitDump(int descriptor) : descriptor_(descriptor) {
+  explicit JitDump(int descriptor) : file_(descriptor) {
     struct Header {
-      uint32_t magic, version, size, machine, padding, process;
+      uint32_t magic, version, size, machine, padding;
+      int32_t process;
       int64_t nanos, flags;
     };
     constexpr uint32_t kMagic = 0x4a695444;
-    write_fully(descriptor, bytes_of(Header{kMagic, 1, sizeof(Header), EM_X86_64, 0, static_cast<uint32_t>(getpid()),
-                                            monotonic_nanos(), 0}));
-    for_each_fixed_code([&](uintptr_t start, size_t size, std::string_view name) { record(start, size, name); });
+    file_.write(bytes_of(Header{kMagic, 1, sizeof(Header), EM_X86_64, 0, process_, monotonic_nanos(), 0}));
+    uint64_t index = UINT32_MAX;
+    for_each_fixed_code(
+        [&](uintptr_t start, size_t size, std::string_view name) { record_load(++index, start, size, name); });
     Sink<Compiled>::subscribe();
     Sink<CodeMoved>::subscribe();
   }
 
  private:
-  // A later record hides the earlier ones at its addresses, so one kind serves for new code and for moved code.
-  void record(uintptr_t start, size_t size, std::string_view name) {
+  enum Kind : uint32_t { kLoad, kMove };
+  struct Prefix {
+    Kind kind;
+    uint32_t size;
+    int64_t nanos;
+    int32_t process, thread;
+    uint64_t address;
+  };
+
+  Prefix prefix(Kind kind, size_t size, uintptr_t address) const {
+    return {kind, static_cast<uint32_t>(size), monotonic_nanos(), process_, gettid(), address};
+  }
+
+  void record_load(uint64_t index, uintptr_t start, size_t size, std::string_view name) {
     struct Load {
-      uint32_t kind, size;
-      int64_t nanos;
-      int32_t process, thread;
-      uint64_t address, code_address, code_size, index;
+      Prefix prefix;
+      uint64_t start, size, index;
     };
-    const LockGuard guard(mutex_);
-    std::string bytes(bytes_of(Load{0, static_cast<uint32_t>(sizeof(Load) + name.size() + 1 + size), monotonic_nanos(),
-                                    getpid(), gettid(), start, start, size, ++count_}));
-    write_fully(descriptor_, bytes.append(name).append(1, '\0').append(reinterpret_cast<const char*>(start), size));
+    std::string bytes(bytes_of(Load{prefix(kLoad, sizeof(Load) + name.size() + 1 + size, start), start, size, index}));
+    file_.write(bytes.append(name).append(1, '\0').append(reinterpret_cast<const char*>(start), size));
   }
 
   void on(const Compiled& event) override {
-    record(event.code_start, event.code_end - event.code_start, name_for(event.method, event.level));
-  }
-  void on(const CodeMoved& event) override {
-    record(event.body.start, event.body.size, name_for(event.body.method, event.body.level));
+    record_load(event.compile_id, event.code_start, event.code_end - event.code_start,
+                name_for(event.method, event.level));
   }
 
-  Mutex mutex_{Rank::kLog};
-  int descriptor_;
-  uint64_t count_ = 0;
+  void on(const CodeMoved& event) override {
+    struct Move {
+      Prefix prefix;
+      uint64_t old_start, start, size, index;
+    };
+    const BodyLabel& body = event.body;
+    file_.write(bytes_of(
+        Move{prefix(kMove, sizeof(Move), body.start), event.old_start, body.start, body.size, body.compile_id}));
+  }
+
+  LogFile file_;
+  const int32_t process_ = getpid();
 };
 
 }  // namespace

@@ -56,17 +56,20 @@ struct Tiers {
 
 bool try_claim(Method& method, TieringFlag flag) { return (flags_of(method).fetch_or(flag) & flag) == 0; }
 
-bool may_compile(const Method& method) {
-  return tiers.is_enabled && !method.has(Method::kDebugged) && !(method.is_native() && method.is_synchronized()) &&
-         (may_be_compiled(label_of(method), Compiler::kCold) ||
-          may_be_compiled(label_of(method), Compiler::kOptimizer));
+bool is_allowed(const Method& method, Compiler compiler) {
+  return !has_method_rules() || may_be_compiled(label_of(method), compiler);
 }
 
-bool may_be_cold(const Method& method) { return tiers.has_cold && may_be_compiled(label_of(method), Compiler::kCold); }
+bool may_compile(const Method& method) {
+  return tiers.is_enabled && !method.has(Method::kDebugged) && !(method.is_native() && method.is_synchronized()) &&
+         (is_allowed(method, Compiler::kCold) || is_allowed(method, Compiler::kOptimizer));
+}
+
+bool may_be_cold(const Method& method) { return tiers.has_cold && is_allowed(method, Compiler::kCold); }
 
 bool may_optimize(Method& method) {
   return tiers.has_optimizer && !method.is_native() && (flags_of(method) & (kWarmFailed | kOptimizerBarred)) == 0 &&
-         may_be_compiled(label_of(method), Compiler::kOptimizer);
+         is_allowed(method, Compiler::kOptimizer);
 }
 
 bool waits_for(const Method& method) {
@@ -109,7 +112,7 @@ OptLevel level_for(Method& method) {
 }
 
 void compile_cold(Mutator& m, Method& method) {
-  if ((flags_of(method) & kColdBarred) != 0 || !may_be_compiled(label_of(method), Compiler::kCold) ||
+  if ((flags_of(method) & kColdBarred) != 0 || !is_allowed(method, Compiler::kCold) ||
       !deserves_room(method, OptLevel::kCold) || !try_claim(method, kCompilingCold))
     return;
   const bool profiles = may_optimize(method);

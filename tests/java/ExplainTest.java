@@ -92,12 +92,19 @@ public class ExplainTest {
         String pid = Launch.expectLine(output, "pid (\\d+)").group(1);
         ByteBuffer dump = ByteBuffer.wrap(Files.readAllBytes(Path.of("jit-" + pid + ".dump"))).order(ByteOrder.LITTLE_ENDIAN);
         TreeMap<Long, String> names = new TreeMap<>();
+        TreeMap<Long, String> byIndex = new TreeMap<>();
+        int moves = 0;
         for (int at = dump.getInt(8); at < dump.limit(); at += dump.getInt(at + 4)) {
-            long start = dump.getLong(at + 32);
-            int size = (int) dump.getLong(at + 40);
+            int move = dump.getInt(at);
+            moves += move;
+            long start = dump.getLong(at + 24);
+            int size = (int) dump.getLong(at + 40 + 8 * move);
+            long index = dump.getLong(at + 48 + 8 * move);
+            if (move == 0) byIndex.put(index, new String(dump.array(), at + 56, dump.getInt(at + 4) - 57 - size));
             names.subMap(start, start + size).clear();
-            names.put(start, new String(dump.array(), at + 56, dump.getInt(at + 4) - 57 - size));
+            names.put(start, byIndex.get(index));
         }
+        Expect.that(moves > 0, "no code has moved");
         Path map = Path.of("/tmp/perf-" + pid + ".map");
         String text = Files.readString(map);
         Files.delete(map);

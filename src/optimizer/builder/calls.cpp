@@ -231,7 +231,8 @@ std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& tar
   if (target.code == nullptr || has_vm_native(target)) return "no bytecode";
   if (target.has(Method::kDebugged)) return "a debugger is watching it";
   if (target.has(Method::kDontInline) || target.has(Method::kReservedStackAccess)) return "marked not to be inlined";
-  const InliningAdvice advice = inlining_advice(label_of(*request_.method), label_of(target));
+  const InliningAdvice advice =
+      has_method_rules() ? inlining_advice(label_of(*request_.method), label_of(target)) : InliningAdvice::kNone;
   if (advice == InliningAdvice::kNever) return "excluded";
   if (load_acquire(target.holder->state) == ClassState::kLoaded) return "not verified yet";
   const InliningLimits& limits = limits_for(request_);
