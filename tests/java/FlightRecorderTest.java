@@ -77,6 +77,7 @@ public class FlightRecorderTest {
     }
 
     static void javaEvents() throws Throwable {
+        Expect.equal(Order.class.getName(), EventType.getEventType(Order.class).getName());
         order(0, "before any recording");
         new Private().commit();
         String large = "\u20ac\0\ud83d\ude00".repeat(20_000);

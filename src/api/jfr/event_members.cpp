@@ -123,9 +123,8 @@ std::vector<uint8_t> with_event_members(const ClassFile& file) {
 
 std::vector<uint8_t> without_final_methods(const ClassFile& file) {
   std::vector<uint8_t> bytes(file.bytes().begin(), file.bytes().end());
-  for (const MethodInfo& method : file.methods()) {
-    if (file.name(method) != "set") bytes[method.attributes_offset - kFlagsBeforeAttributes + 1] &= ~kAccFinal;
-  }
+  for (const MethodInfo& method : file.methods())
+    bytes[method.attributes_offset - kFlagsBeforeAttributes + 1] &= ~kAccFinal;
   return bytes;
 }
 

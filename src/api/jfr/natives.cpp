@@ -185,8 +185,10 @@ bool set_handler(Mutator& /*m*/, Ref /*jvm*/, Ref mirror, Ref handler) {
   return slot != nullptr;
 }
 
-Ref get_handler(Mutator& /*m*/, Ref /*jvm*/, Ref mirror) {
-  const Ref* slot = handler_slot_of(class_of_mirror(mirror));
+// Initializing the class registers it, so a program may ask for an event's type before it has made one.
+Result<Ref> get_handler(Mutator& m, Ref /*jvm*/, Handle mirror) {
+  TRY(ensure_initialized(m, class_of_mirror(*mirror)));
+  const Ref* slot = handler_slot_of(class_of_mirror(*mirror));
   return slot != nullptr ? *slot : Ref();
 }
 

@@ -15,6 +15,7 @@
 #include "heap/heap.h"
 #include "heap/statistics.h"
 #include "heap/workers.h"
+#include "observe/jfr/chunk_file.h"
 #include "observe/jfr/sinks.h"
 #include "observe/load_meter.h"
 #include "observe/x64/processor_names.h"
@@ -149,6 +150,7 @@ void record_periodic(Mutator& m, Type type, const Occasion& occasion) {
         record(type, occasion, cut(*each, '=').first, cut(*each, '=').second);
       return;
     case kCPUInformation: return record_processors(occasion);
+    case kCPUTimeStampCounter: return record(type, occasion, false, false, kTicksPerSecond, kTicksPerSecond);
     case kCPULoad: return record_load(occasion);
     case kPhysicalMemory: return record(type, occasion, physical_memory(), physical_memory() - free_physical_memory());
     case kNativeLibrary: return record_libraries(occasion);
