@@ -105,6 +105,8 @@ std::string cache_verdict(const History& history) {
                     count_text(history.evictions), size_text(history.evicted_bytes), count_text(history.returns),
                     size_text(history.peak_demand));
   }
+  if (!history.capacity && history.evictions == 0)
+    text += " That counts any evicted or unloaded code, of which only the topic codecache tells.";
   if (history.refusals != 0) text += fmt::format(" Compilations that found no room: {}.", count_text(history.refusals));
   // A full cache also keeps methods from being compiled at all, which no line tells.
   if (history.evictions != 0 || history.refusals != 0) text += " The cache was full, so the size is a lower bound.";

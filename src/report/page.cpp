@@ -13,7 +13,7 @@ namespace {
 // A browser stays quick up to these.
 constexpr size_t kMostMethods = 100'000;
 constexpr size_t kMostPackages = 2'000;
-constexpr size_t kMostRows = 20;
+constexpr size_t kMostRows = 10;
 constexpr size_t kRoomPerMethod = 512;
 
 // Writes JSON that cannot end the script element around it.

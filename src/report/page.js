@@ -124,7 +124,7 @@ function drawTimelines() {
   drawChart("queue", 110, xs, [{name: "waiting", color: "#4c8f83", values: waiting}], false, null);
   const [, evicted] = regroup(each => each[3], (a, b) => a + b);
   if (report.evictions > 0) drawChart("evictions", 110, xs, [{name: "evicted", color: "#b0243c", values: evicted}], true, null);
-  else part("evictions").replaceChildren(note("The log has none. They need the topic codecache."));
+  else part("evictions").replaceChildren(note(report.capacity === null ? "Only a log with the topic codecache tells of them." : "None."));
 }
 
 /** Tiles `box` in proportion to `amounts`, which are sorted, in strips whose tiles are as square as may be.
@@ -176,8 +176,8 @@ function drawTreemap() {
       const name = path.replaceAll("/", ".") || "(unnamed)";
       const style = `left:${box.x}px;top:${box.y}px;width:${box.width}px;height:${box.height}px;` +
                     `background:hsl(${(210 + family * 137) % 360} 38% ${36 + (i % 3) * 4}%)`;
-      const labels = box.width > 44 && box.height > 20 ? [name, size(bytes)].slice(0, box.height > 38 ? 2 : 1) : [];
-      const button = make("button", {style, title: `${name}: ${size(bytes)}`}, ...labels.map(each => make("span", {}, each)));
+      const labels = box.width > 56 && box.height > 20 ? [name, size(bytes)].slice(0, box.height > 38 ? 2 : 1) : [];
+      const button = make("button", {style, title: `${name}: ${size(bytes)}`}, ...labels.map(each => make("span", {}, make("bdi", {}, each))));
       button.onclick = () => {
         search.value = `package:${path.replaceAll("/", ".")}`;
         drawMethods(ROWS_AT_A_TIME);

@@ -7,6 +7,7 @@
 #include "model/loader_data.h"
 #include "observe/jfr/encoder.h"
 #include "runtime/modules.h"
+#include "runtime/reflection.h"
 #include "runtime/strings.h"
 #include "thread/stack_walk.h"
 
@@ -125,7 +126,7 @@ Key Constants::cls(const Class* cls) {
   if (known.key == 0) known.key = ++pools_[raw(Type::kClass)].last_key;
   const Key key = known.key;  // The map may grow below.
   if (std::exchange(known.chunk, chunk_) != chunk_) {
-    define(Type::kClass, key, loader(*cls->loader), symbol(cls->name), package(cls->package), cls->access_flags,
+    define(Type::kClass, key, loader(*cls->loader), symbol(cls->name), package(cls->package), modifiers_of(*cls),
            cls->has(Class::kHidden));
   }
   return key;
