@@ -73,6 +73,7 @@ class Body : public TrailingArrays<Body, Assumption, CodeSite, CodeEntry, uint8_
   // Copies the code, which may overlap its new place. In a stopped world.
   void move_to(uint8_t* code);
 
+  std::span<const CodeSite> sites() const { return array<CodeSite>(); }
   const CodeSite& site_returning_to(const uint8_t* return_address) const;
   std::optional<Safepoint> safepoint_returning_to(const uint8_t* return_address) const {
     return safepoints_->find(static_cast<uint32_t>(return_address - code_));

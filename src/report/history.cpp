@@ -143,6 +143,15 @@ void History::add_eviction(const LogLine& line) {
   }
 }
 
+void History::add_discard(const LogLine& line) {
+  const uint32_t index = index_of(line.method);
+  Resident& resident = resident_of(index, line.method_address);
+  const bool is_entry = resident.entry.bytes != 0 && resident.entry.level == line.level;
+  remove(is_entry ? resident.entry : resident.loops);
+  resident.was_discarded = true;
+  methods[index].invalidations += line.is_unloading ? 0 : 1;
+}
+
 void History::add_deoptimization(const LogLine& line) {
   const uint32_t index = index_of(line.method);
   ++methods[index].deoptimizations;
@@ -212,6 +221,7 @@ void History::add(std::string_view text) {
       break;
     case Kind::kFailed: add_failure(*line); break;
     case Kind::kEvicted: add_eviction(*line); break;
+    case Kind::kDiscarded: add_discard(*line); break;
     case Kind::kDeoptimized: add_deoptimization(*line); break;
     case Kind::kSwept: break;
     case Kind::kReserved: capacity = line->bytes; return;

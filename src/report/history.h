@@ -3,7 +3,7 @@
 // What a verbose log says about a run, gathered in one pass. Memory grows with the number of methods, not of lines.
 //
 // The cache's content is replayed: a body is there from its compilation until a newer one replaces it, it is evicted,
-// or a deoptimization discards it. Code that goes without a line, with its class, shows in the next sweep's total.
+// or it is discarded. Code that goes without a line shows in the next sweep's total.
 
 #include <tsl/robin_map.h>
 
@@ -137,6 +137,7 @@ class History {
   void add_body(const LogLine& line);
   void add_failure(const LogLine& line);
   void add_eviction(const LogLine& line);
+  void add_discard(const LogLine& line);
   void add_deoptimization(const LogLine& line);
   void add_to_timeline(const LogLine& line);
 

@@ -190,6 +190,7 @@ bool read_body_note(Kind kind, std::string_view text, LogLine& line) {
   line.kind = kind;
   line.level = level.value_or(0);
   line.method = take_method(text);
+  line.is_unloading = text.find("unloaded") != kNowhere;
   read_fields(text, line);
   return level && !line.method.empty();
 }
@@ -212,6 +213,7 @@ bool read_note(std::string_view text, LogLine& line) {
   }
   if (word == "Deoptimized") return read_deoptimization(text, line);
   if (word == "Evicted") return read_body_note(Kind::kEvicted, text, line);
+  if (word == "Discarded") return read_body_note(Kind::kDiscarded, text, line);
   if (word == "Installed") return read_body_note(Kind::kInstalled, text, line);
   if (word == "Reserved") return read_kibibytes(Kind::kReserved, text, line);
   if (word == "Swept") return read_kibibytes(Kind::kSwept, cut(text, '>').second, line);

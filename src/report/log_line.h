@@ -22,6 +22,7 @@ struct LogLine {
     kInstalled,  // The code cache's own note of a kCompiled.
     kFailed,
     kEvicted,
+    kDiscarded,  // For a cause other than a deoptimization.
     kDeoptimized,
     kSwept,
     kReserved,
@@ -39,8 +40,9 @@ struct LogLine {
   std::optional<uint64_t> loop_entry;
   bool follows_invalidation = false;
   bool discards_code = false;
-  std::string_view reason;  // Of a failure or a deoptimization.
-  std::string_view site;    // The method in which a deoptimization happened, and where.
+  bool is_unloading = false;  // The code went with its class, through no fault of its own.
+  std::string_view reason;    // Of a failure or a deoptimization.
+  std::string_view site;      // The method in which a deoptimization happened, and where.
   uint64_t bci = 0;
   std::optional<uint64_t> source_line;
 };

@@ -17,6 +17,12 @@ constinit thread_local std::byte* signal_stack = nullptr;
 }  // namespace
 
 void add_signal_stack() {
+  // Flight Recorder samples a thread with this one, which its creator may have blocked.
+  sigset_t sampling;
+  sigemptyset(&sampling);
+  sigaddset(&sampling, SIGUSR2);
+  pthread_sigmask(SIG_UNBLOCK, &sampling, nullptr);
+
   stack_t current{};
   if (sigaltstack(nullptr, &current) != 0 || (current.ss_flags & SS_DISABLE) == 0) return;
   signal_stack = new std::byte[kSignalStackSize];

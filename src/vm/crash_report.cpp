@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/options.h"
 #include "base/version.h"
+#include "observe/jfr/recorder.h"
 #include "runtime/java_threads.h"
 #include "runtime/stack_trace.h"
 #include "tiering/execution.h"
@@ -130,6 +131,7 @@ void report_crash_and_die(int signal, const siginfo_t& info, const ucontext_t& c
     });
     section("Memory map:", [] { line("{}", read_file("/proc/self/maps").value_or("")); });
   }
+  if (sigsetjmp(after_section, 1) == 0) jfr::finish_chunk_after_crash();  // NOLINT(cert-err52-cpp)
   std::signal(SIGABRT, SIG_DFL);
   if (options().abort_hook != nullptr) reinterpret_cast<void (*)()>(options().abort_hook)();
   std::abort();

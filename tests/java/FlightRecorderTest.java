@@ -1,4 +1,5 @@
 // modes: mixed stress evict
+// flags: -XX:CompileCommand=dontinline,FlightRecorderTest::leaf
 // stress flags: -XX:HearthStressInterval=5000
 import java.io.FileOutputStream;
 import java.nio.file.Path;
@@ -231,6 +232,28 @@ public class FlightRecorderTest {
         }
     }
 
+    /** It has no loop and no call, so it never polls. */
+    static long leaf(long x) {
+        return (((x * x + 1) / (x | 3) + x) % (x >>> 9 | 5) + x) / (x >>> 21 | 7) + x * 31;
+    }
+
+    static void samplesBetweenPolls() throws Exception {
+        for (int inLeaf = 0; inLeaf < 20; ) {
+            try (Recording recording = new Recording()) {
+                recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(1));
+                recording.start();
+                long x = 1;
+                for (int i = 0; i < 5_000_000; i++) x = leaf(x);
+                sink = x;
+                for (RecordedEvent event : read(recording)) {
+                    if (!topMethod(event).equals("leaf")) continue;
+                    Expect.equal("samplesBetweenPolls", event.getStackTrace().getFrames().get(1).getMethod().getName());
+                    inLeaf++;
+                }
+            }
+        }
+    }
+
     static void periodicEvents() throws Throwable {
         List<RecordedEvent> events = record(() -> {}, "jdk.JVMInformation", "jdk.CPULoad", "jdk.LongFlag", "jdk.ThreadDump",
                 "jdk.GCHeapConfiguration", "jdk.CodeCacheConfiguration", "jdk.CompilerStatistics");
@@ -251,6 +274,7 @@ public class FlightRecorderTest {
         threads();
         classesAndCollections();
         samplesAndCompilations();
+        samplesBetweenPolls();
         periodicEvents();
     }
 }

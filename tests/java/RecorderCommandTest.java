@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import jdk.jfr.Event;
+import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 
 /** Flight Recorder from outside a program: its flags, jcmd, the jfr tool, and what is left after a kill. */
@@ -23,6 +24,15 @@ public class RecorderCommandTest {
     public static class Brief {
         public static void main(String[] args) {
             tick(42);
+        }
+    }
+
+    public static class Halt {
+        public static void main(String[] args) {
+            tick(4);
+            new Recording().start();
+            tick(5);
+            Runtime.getRuntime().halt(3);
         }
     }
 
@@ -44,6 +54,18 @@ public class RecorderCommandTest {
         Launch.java(1, "-XX:StartFlightRecording=durations=1s", Brief.class, ".*durations.*");
         Launch.java(1, "-XX:FlightRecorderOptions=stackdepth=deep", Brief.class, ".*stackdepth must be a positive number.*");
         Expect.equal("", Launch.java(0, "-XX:-FlightRecorder", Brief.class));
+    }
+
+    /** The chunk that was open is finished, though no shutdown hook runs. */
+    static void halt() throws Exception {
+        Launch.java(3, "-XX:FlightRecorderOptions=repository=halted", Halt.class);
+        Expect.equal(List.of(5), ticksIn(chunksIn("halted").get(0)));
+    }
+
+    static List<Path> chunksIn(String repository) throws Exception {
+        try (Stream<Path> files = Files.walk(Path.of(repository))) {
+            return files.filter(Files::isRegularFile).sorted().toList();
+        }
     }
 
     static void send(Process process, int number) throws Exception {
@@ -69,6 +91,7 @@ public class RecorderCommandTest {
             Launch.tool(0, jcmd + "start name=short settings=none", "Started recording 2\\..*");
             send(process, 3);
             Launch.tool(0, jcmd + "stop name=short filename=short.jfr", "Stopped recording \"short\".*");
+            Launch.tool(0, jcmd + "stop name=short", "Could not find short.*");
             Launch.tool(0, jcmd + "check", "Recording 1: name=long .*\\(running\\)");
             Launch.tool(0, jcmd + "dump name=long filename=long.jfr", "Dumped recording \"long\".*");
             Expect.equal(List.of(3), ticksIn(Path.of("short.jfr")));
@@ -76,15 +99,13 @@ public class RecorderCommandTest {
         } finally {
             process.destroyForcibly().waitFor();
         }
-        try (Stream<Path> files = Files.walk(Path.of("chunks"))) {
-            List<Path> chunks = files.filter(Files::isRegularFile).sorted().toList();
-            Expect.equal(List.of(2), ticksIn(chunks.get(0)));
-            Expect.equal(List.of(3), ticksIn(chunks.get(1)));
-        }
+        Expect.equal(List.of(2), ticksIn(chunksIn("chunks").get(0)));
+        Expect.equal(List.of(3), ticksIn(chunksIn("chunks").get(1)));
     }
 
     public static void main(String[] args) throws Exception {
         flags();
+        halt();
         commandsAndKill();
     }
 }

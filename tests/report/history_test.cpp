@@ -84,6 +84,15 @@ TEST(ReportHistory, KeepsNamesakesAndLoopsApart) {
   EXPECT_EQ(history->peak_bytes, 160 + 320 + 32);
 }
 
+TEST(ReportHistory, CountsDiscardedCodeOnceAndUnloadedCodeNever) {
+  const auto history = history_of(
+      compilation("A.f()V", 1, 160) + "#HK:  t=3 Discarded (warm) A.f()V j9m=1: its class was redefined\n" +
+      compilation("A.f()V", 1, 160, "I") +
+      "#HK:  t=4 Discarded (warm) A.f()V j9m=1: a class that it names was unloaded\n" + compilation("A.f()V", 2, 160));
+  EXPECT_EQ(history->methods.at(0).invalidations, 1);
+  EXPECT_EQ(history->peak_bytes, 160);
+}
+
 TEST(ReportHistory, LearnsOfUnloadedCodeFromSweeps) {
   const auto history = history_of(compilation("A.f()V", 1, 10240) +
                                   "#CODECACHE:  Swept 1 methods 10K->0K(64K) 0.1ms\n" + compilation("A.f()V", 2, 4096));

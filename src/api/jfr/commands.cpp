@@ -69,11 +69,19 @@ Result<std::string> execute(Mutator& m, std::string_view name, const char* sourc
   return joined(TRY(call<Ref>(m, method, command, source_text, line_text, delimiter)));
 }
 
+// Scripts expect a refused command to say why and still succeed, as it does on HotSpot.
+Result<std::string> with_refusal_as_output(Mutator& m, Result<std::string> result) {
+  if (result.ok() || m.pending_exception.cls().name != "jdk/jfr/internal/dcmd/DCmdException") return result;
+  const Ref message = get(m.take_exception(), field::Throwable_detailMessage);
+  return (message ? text_of(message) : "The command failed.") + "\n";
+}
+
 // JFR.start is the class DCmdStart, and so on.
 Result<std::string> run_command(Mutator& m, const Arguments& arguments) {
   std::string name(cut(arguments.command->name, '.').second);
   name[0] += 'A' - 'a';
-  return execute(m, name, arguments.source == commands::Source::kAttach ? "attach" : "mbean", arguments.line, u' ');
+  const char* source = arguments.source == commands::Source::kAttach ? "attach" : "mbean";
+  return with_refusal_as_output(m, execute(m, name, source, arguments.line, u' '));
 }
 
 Result<bool> parse_boolean(Mutator& m, std::string_view name, std::string_view text) {
@@ -112,7 +120,7 @@ Result<std::string> configure(Mutator& m, const OptionValues& texts, bool is_ver
 Result<std::string> run_configure(Mutator& m, const Arguments& arguments) {
   OptionValues texts;
   for (size_t i = 0; i < texts.size(); ++i) texts[i] = arguments.find(kOptions[i].name);
-  return configure(m, texts, true);
+  return with_refusal_as_output(m, configure(m, texts, true));
 }
 
 Result<void> apply_flag_options(Mutator& m, std::string_view list) {

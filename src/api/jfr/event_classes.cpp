@@ -47,7 +47,8 @@ void on_class_unloaded(const ClassUnloaded& event) {
 
 GuardedRegistry::Access lock_registry() {
   static Immortal<GuardedRegistry> registry;
-  if (!has_registry.exchange(true)) follow<ClassUnloaded, on_class_unloaded>(true);
+  follow_for_good<ClassUnloaded, on_class_unloaded>();
+  has_registry = true;
   return registry->lock();
 }
 

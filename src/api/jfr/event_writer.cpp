@@ -69,7 +69,7 @@ Result<void> wake_periodic_thread(Mutator& m) {
 Ref current_event_writer(Mutator& /*m*/) { return own_buffer != nullptr ? *own_buffer->writer : Ref(); }
 
 Result<Ref> new_event_writer(Mutator& m) {
-  follow<ThreadEnding, on_thread_ending>(true);
+  follow_for_good<ThreadEnding, on_thread_ending>();
   Class* cls = TRY(library_class(m, "jdk/jfr/internal/EventWriter"));
   const Rooted writer(m, TRY(allocate_instance(m, *cls)));
   const int64_t id = get(m.java_thread, field::Thread_tid);
@@ -121,6 +121,15 @@ Result<bool> flush_event_writer(Mutator& m, Handle writer, int32_t used, int32_t
   if (must_write) write_backlog(m);
   if (has_filled_block) TRY(wake_periodic_thread(m));
   return needed > usual;
+}
+
+uint64_t stack_trace_key(Mutator& m, int32_t skipped) {
+  const CapturedStack stack(m, skipped, stack_depth);
+  if (own_buffer == nullptr) return lock_store()->constants.stack_trace(stack);
+  const uint64_t tag = stack.hash() + key_generation;
+  ThreadBuffer::RecentStack& recent = own_buffer->recent_stacks[tag % own_buffer->recent_stacks.size()];
+  if (recent.tag != tag) recent = {tag, lock_store()->constants.stack_trace(stack)};
+  return recent.key;
 }
 
 void notify_event_writer(Ref writer) { assign(writer, fields_of(writer).notified, true); }

@@ -17,6 +17,8 @@ Result<Ref> new_event_writer(Mutator& m);
 // Drains the buffer, keeps the `used` bytes of an unfinished event, and makes room for `requested` more. True if the
 // buffer had to grow, so that the writer should call again after the event.
 Result<bool> flush_event_writer(Mutator& m, Handle writer, int32_t used, int32_t requested);
+// Of the current thread's stack, without its top frames.
+uint64_t stack_trace_key(Mutator& m, int32_t skipped);
 // Makes it write its current event again.
 void notify_event_writer(Ref writer);
 

@@ -19,6 +19,7 @@
 #include "runtime/loading/jdk_files.h"
 #include "runtime/native_scope.h"
 #include "runtime/strings.h"
+#include "vm/lifecycle.h"
 
 namespace hearth::jfr {
 namespace {
@@ -44,6 +45,12 @@ auto answer(Mutator& /*m*/) {
 
 Result<bool> create(Mutator& m, Ref /*jvm*/, bool simulates_failure) {
   if (simulates_failure) return raise(m, Known::kIllegalStateException, "Unable to start Jfr");
+  // Runtime.halt runs no shutdown hook.
+  at_vm_exit([] {
+    auto& exiting = static_cast<Mutator&>(*Thread::current());
+    mark_chunk_final(exiting);
+    end_recording(exiting);
+  });
   return true;
 }
 
@@ -104,10 +111,7 @@ Key thread_key(Mutator& /*m*/, Ref /*jvm*/, Ref thread) {
   return lock_store()->constants.java_thread(thread, os_id);
 }
 
-Key stack_trace_key(Mutator& m, Ref /*jvm*/, int32_t skipped) {
-  const CapturedStack stack(m, skipped, stack_depth);
-  return lock_store()->constants.stack_trace(stack);
-}
+Key own_stack_trace(Mutator& m, Ref /*jvm*/, int32_t skipped) { return stack_trace_key(m, skipped); }
 
 bool add_string(Mutator& /*m*/, int64_t key, Ref string) {
   has_pooled_strings = true;
@@ -237,7 +241,7 @@ constexpr std::array kNatives = {
     native<id_of_type>("", "getTypeId", "(Ljava/lang/Class;)J"),
     native<class_key>("", "getClassId"),
     native<thread_key>("", "getThreadId"),
-    native<stack_trace_key>("", "getStackTraceId"),
+    native<own_stack_trace>("", "getStackTraceId"),
     native<add_string>("", "addStringConstant"),
     native<set_enabled>("", "setEnabled"),
     native<set_threshold>("", "setThreshold"),

@@ -18,17 +18,19 @@ constexpr size_t kStatePosition = 64;
 constexpr uint8_t kUpdating = 255;  // A state; 0 is finished, and any other counts the updates.
 constexpr int64_t kMetadataRecord = 0;
 constexpr int64_t kCheckpointRecord = 1;
+// Flags of the header.
+constexpr uint8_t kCompressedIntegers = 1;
+constexpr uint8_t kFinalChunk = 2;
 // Kinds of checkpoint.
 constexpr uint8_t kEndsFlush = 1;
 constexpr uint8_t kHoldsHeader = 2;
 
 }  // namespace
 
-ChunkFile::ChunkFile(const std::string& path, Stamp start, const Metadata& metadata)
+ChunkFile::ChunkFile(const std::string& path, Stamp start)
     : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)), start_(start) {
   if (descriptor_ < 0) error_ = errno;
-  append(encode({.size = kHeaderSize}, start, Stage::kOpened));
-  publish({}, metadata, start, Stage::kOpened);
+  append(encode({.size = kHeaderSize}, start, Stage::kFlushed));
 }
 
 ChunkFile::~ChunkFile() {
@@ -56,8 +58,6 @@ std::string ChunkFile::checkpoint(int64_t ticks, uint8_t kind, std::string_view 
 
 std::string ChunkFile::encode(const Header& header, Stamp now, Stage stage) const {
   constexpr uint32_t kVersion = 2 << 16 | 1;
-  constexpr uint16_t kCompressedIntegers = 1;
-  constexpr uint16_t kFinalChunk = 2;
   std::string bytes("FLR", 4);
   Encoder out(bytes);
   out.put_big_endian(kVersion);
@@ -108,6 +108,12 @@ void ChunkFile::publish(std::string_view pools, const Metadata& metadata, Stamp 
   overwrite(kStatePosition, std::string(1, static_cast<char>(kUpdating)) + bytes.substr(kStatePosition + 1));
   overwrite(0, bytes.substr(0, kStatePosition));
   overwrite(kStatePosition, bytes.substr(kStatePosition, 1));
+}
+
+void ChunkFile::finish_after_crash() {
+  constexpr char kStateAndFlags[] = {0, 0, 0, kCompressedIntegers | kFinalChunk};
+  if (ftruncate(descriptor_, published_.size) == 0 && published_.size != 0)
+    overwrite(kStatePosition, {kStateAndFlags, sizeof kStateAndFlags});
 }
 
 }  // namespace hearth::jfr

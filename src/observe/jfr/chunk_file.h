@@ -22,13 +22,12 @@ struct Metadata {
   std::string bytes;
 };
 
-// If a write fails, the chunk takes no more, and is finished as it was last published.
+// If a write fails, the chunk takes no more, and is finished as it was last published, or else left empty.
 class ChunkFile {
  public:
-  enum class Stage : uint8_t { kOpened, kFlushed, kFinished, kLastOfAll };
+  enum class Stage : uint8_t { kFlushed, kFinished, kLastOfAll };
 
-  // Readers may follow it at once.
-  ChunkFile(const std::string& path, Stamp start, const Metadata& metadata);
+  ChunkFile(const std::string& path, Stamp start);
   ChunkFile(const ChunkFile&) = delete;
   ChunkFile& operator=(const ChunkFile&) = delete;
   ~ChunkFile();
@@ -36,6 +35,9 @@ class ChunkFile {
   void append(std::string_view records);
   // `pools` are the count and the content of the constant pools that are new.
   void publish(std::string_view pools, const Metadata& metadata, Stamp now, Stage stage);
+
+  // As it was last published. It takes no lock and allocates nothing.
+  void finish_after_crash();
 
   int64_t size() const { return size_; }
   // The errno of the first failure, or 0.

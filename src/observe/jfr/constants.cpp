@@ -39,6 +39,10 @@ CapturedStack::CapturedStack(const Thread& thread, int skipped, size_t depth) {
   }
 }
 
+uint64_t CapturedStack::hash() const {
+  return XXH3_64bits_withSeed(frames().data(), frames().size_bytes(), is_truncated_ ? 1 : 0);
+}
+
 template <class... Values>
 void Constants::define(Type pool, Key key, const Values&... values) {
   ++pools_[raw(pool)].count;
@@ -145,7 +149,7 @@ Key Constants::method(const Method* method) {
 Key Constants::stack_trace(const CapturedStack& stack) {
   const std::span<const CapturedStack::Frame> frames = stack.frames();
   if (frames.empty()) return 0;
-  const uint64_t hash = XXH3_64bits_withSeed(frames.data(), frames.size_bytes(), stack.is_truncated() ? 1 : 0);
+  const uint64_t hash = stack.hash();
   if (const auto found = by_address_.find(hash); found != by_address_.end()) return found->second;
   Key frame_types[std::size(kFrameTypeNames)];
   for (size_t i = 0; i < std::size(frame_types); ++i) frame_types[i] = text(Type::kFrameType, kFrameTypeNames[i]);
@@ -168,6 +172,7 @@ void Constants::forget(std::span<LoaderData* const> dead) {
     }
   }
   by_address_.clear();
+  ++key_generation;
 }
 
 std::string Constants::take_pools() {
@@ -189,6 +194,7 @@ void Constants::start_chunk() {
   threads_.clear();
   by_content_.clear();
   by_address_.clear();
+  ++key_generation;
 }
 
 }  // namespace hearth::jfr

@@ -7,6 +7,7 @@
 #include <tsl/robin_map.h>
 #include <tsl/robin_set.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -21,6 +22,9 @@
 namespace hearth::jfr {
 
 using Key = uint64_t;  // 0 is null.
+
+// A key that is kept outside Constants is good while this stays the same. It changes only in a stopped world.
+inline constinit std::atomic<uint64_t> key_generation = 1;
 
 // The low bits of an address, by which a map would place it, vary too little.
 struct AddressHash {
@@ -40,6 +44,10 @@ class CapturedStack {
   CapturedStack() = default;
   CapturedStack(const Thread& thread, int skipped, size_t depth);
 
+  // A new innermost one.
+  void push(const Frame& frame) { frames_.insert(frames_.begin(), frame); }
+
+  uint64_t hash() const;
   std::span<const Frame> frames() const { return frames_; }
   bool is_truncated() const { return is_truncated_; }
 

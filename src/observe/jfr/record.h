@@ -50,6 +50,9 @@ struct Label {
   Type pool;
   std::string_view text;
 };
+struct DefinedKey {
+  Key key;
+};
 struct ThreadWithId {
   int64_t id;
 };
@@ -64,6 +67,7 @@ class Fields {
   void put(std::string_view text) { out_.put(text); }
   void put(const Label& label) { out_.put(constants_.text(label.pool, label.text)); }
   void put(const Thread* thread) { out_.put(thread != nullptr ? constants_.thread(*thread) : 0); }
+  void put(DefinedKey constant) { out_.put(constant.key); }
   void put(ThreadWithId thread) { out_.put(constants_.known_thread(thread.id)); }
   void put(const Class* cls) { out_.put(constants_.cls(cls)); }
   void put(LoaderData* loader) { out_.put(constants_.loader(*loader)); }

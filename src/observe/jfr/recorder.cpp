@@ -24,6 +24,7 @@ struct Output {
 
 constinit Guarded<bool, Rank::kService> is_output_taken;
 constinit Condition output_released;
+constinit std::atomic<ChunkFile*> open_chunk = nullptr;
 constinit std::atomic<int64_t> last_change_nanos = 0;
 
 // The right to use the output, which unlike a Mutex may be held across a safepoint.
@@ -98,6 +99,7 @@ void finish_file(Mutator& m, const Turn& output, const Segment& segment, Stamp n
   using enum ChunkFile::Stage;
   publish(m, output, segment, now, std::exchange(output->is_final, false) ? kLastOfAll : kFinished);
   output->has_reported_error = output->file->error() != 0;
+  open_chunk = nullptr;
   output->file.reset();
   output->path.clear();
 }
@@ -106,7 +108,8 @@ void open_file(Mutator& m, const Turn& output) {
   lock_store()->has_file = !output->path.empty();
   if (output->path.empty()) return;
   const Blocked blocked(m);
-  output->file = std::make_unique<ChunkFile>(output->path, output->chunk_start, output->metadata);
+  output->file = std::make_unique<ChunkFile>(output->path, output->chunk_start);
+  open_chunk = output->file.get();
   report_error(output);
 }
 
@@ -166,6 +169,10 @@ int64_t write_backlog(Mutator& m) {
   const std::deque<std::string> blocks = lock_store()->take_blocks();
   for (const std::string& block : blocks) output->file->append(block);
   return output->file->size();
+}
+
+void finish_chunk_after_crash() {
+  if (ChunkFile* file = open_chunk) file->finish_after_crash();
 }
 
 int64_t chunk_start_nanos() { return last_change_nanos; }

@@ -33,6 +33,9 @@ void flush(Mutator& m);
 // Only moves events from the store to the file. Returns the file's size, or 0 if there is none.
 int64_t write_backlog(Mutator& m);
 
+// Leaves the repository readable up to the last flush.
+void finish_chunk_after_crash();
+
 // When the output last changed, in nanoseconds since the epoch. No two changes have the same time.
 int64_t chunk_start_nanos();
 

@@ -3,23 +3,29 @@
 // Flight Recorder's sinks of base/events.def. Each is subscribed only while a recording wants what it writes.
 
 #include <algorithm>
-#include <atomic>
 #include <initializer_list>
+#include <utility>
 
 #include "base/events.h"
 #include "observe/jfr/record.h"
 
 namespace hearth::jfr {
 
-// Keeps `kHandler` subscribed exactly while `wanted`.
+// Keeps `kHandler` subscribed exactly while `wanted`. One thread at a time.
 template <class Event, void (*kHandler)(const Event&)>
 void follow(bool wanted) {
   struct Follower final : Sink<Event> {
     void on(const Event& event) override { kHandler(event); }
   };
   static constinit Follower follower;
-  static constinit std::atomic<bool> is_following = false;
-  if (is_following.exchange(wanted) != wanted) wanted ? follower.subscribe() : follower.unsubscribe();
+  static constinit bool is_following = false;
+  if (std::exchange(is_following, wanted) != wanted) wanted ? follower.subscribe() : follower.unsubscribe();
+}
+
+// For any thread, at any time.
+template <class Event, void (*kHandler)(const Event&)>
+void follow_for_good() {
+  [[maybe_unused]] static const bool kIsFollowing = (follow<Event, kHandler>(true), true);
 }
 
 inline bool any_enabled(std::initializer_list<Type> types) {

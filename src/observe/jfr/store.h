@@ -7,6 +7,7 @@
 
 #include <tsl/robin_set.h>
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -24,6 +25,13 @@ struct ThreadBuffer {
   std::vector<char> memory = {};
   const char* committed = nullptr;  // The end of the whole events. Java stores it, without the lock.
   const char* drained = nullptr;
+
+  // Spares the thread the lock for most events.
+  struct RecentStack {
+    uint64_t tag;
+    Key key;
+  };
+  std::array<RecentStack, 32> recent_stacks = {};
 };
 
 class Store {
