@@ -91,7 +91,7 @@ public class RecorderCommandTest {
             Launch.tool(0, jcmd + "start name=short settings=none", "Started recording 2\\..*");
             send(process, 3);
             Launch.tool(0, jcmd + "stop name=short filename=short.jfr", "Stopped recording \"short\".*");
-            Launch.tool(0, jcmd + "stop name=short", "Could not find short.*");
+            Launch.tool(0, jcmd + "stop name=short", "Could not stop recording .*");
             Launch.tool(0, jcmd + "check", "Recording 1: name=long .*\\(running\\)");
             Launch.tool(0, jcmd + "dump name=long filename=long.jfr", "Dumped recording \"long\".*");
             Expect.equal(List.of(3), ticksIn(Path.of("short.jfr")));
