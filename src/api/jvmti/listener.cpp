@@ -8,6 +8,8 @@
 #include "runtime/exceptions.h"
 #include "runtime/modules.h"
 #include "runtime/upcalls.h"
+#include "runtime/class_loading.h"
+#include "runtime/debugging.h"
 
 namespace hearth::jvmti {
 namespace {
@@ -40,6 +42,10 @@ void let_module_read_agents(Mutator& m, const ClassToTransform& subject) {
 
 class Listener final : public AgentListener {
   void vm_started(Mutator& m) override {
+    // Debuggers look these up by name, and take them to be loaded.
+    for (const Known id : {Known::kRuntimeException, Known::kNullPointerException, Known::kArithmeticException, Known::kClassCastException}) {
+      if (is_debuggable && !load_known(m, id).ok()) m.take_exception();
+    }
     phase = JVMTI_PHASE_START;
     post(m, JVMTI_EVENT_VM_START, &Callbacks::VMStart);
     for_each_environment([&](Environment& env) {
