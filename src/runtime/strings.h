@@ -25,14 +25,19 @@ Result<Ref> intern(Mutator& m, std::string_view text);
 Ref intern(Ref string);
 
 inline bool is_latin1(Ref string) { return get(string, field::String_coder) == 0; }
-inline int32_t string_length(Ref string) {
-  return get(string, field::String_value).length() >> get(string, field::String_coder);
-}
 // Views into the heap, for a string of that form. They die as a Ref does.
-inline std::span<const uint8_t> latin1_of(Ref string) { return get(string, field::String_value).elements<uint8_t>(); }
+// A debugger may ask for those of a string whose constructor has not run.
+inline std::span<const uint8_t> latin1_of(Ref string) {
+  const Ref bytes = get(string, field::String_value);
+  return bytes ? bytes.elements<uint8_t>() : std::span<const uint8_t>();
+}
 inline std::u16string_view utf16_of(Ref string) {
   const std::span<const uint8_t> bytes = latin1_of(string);
   return {reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / 2};
+}
+
+inline int32_t string_length(Ref string) {
+  return static_cast<int32_t>(latin1_of(string).size()) >> get(string, field::String_coder);
 }
 
 std::string text_of(Ref string);

@@ -22,7 +22,7 @@ const uint8_t* built_in_entry(Method& method) {
   if (!method.is_native() && !method.info->has(VmAnnotation::kIntrinsicCandidate)) return nullptr;
   // Bytecode that an agent has changed or is watching must run, but only the VM's Object.<init> registers finalizers.
   if (!method.is_native() && (method.has(Method::kReplacement) || method.has(Method::kDebugged)) &&
-      method.holder != known(Known::kObject)) {
+      !(method.holder == known(Known::kObject) && method.is_constructor())) {
     return nullptr;
   }
   const VmNative function = native_binder->find_vm_native(method);

@@ -20,10 +20,10 @@ struct Variant {
 BuiltClass build(const Variant& variant) {
   ClassBuilder builder;
   for (int i = 0; i < variant.unused_constants; ++i) builder.utf8("unused");
-  const Code code{
-      .instructions = {k_bipush, variant.pushed, k_invokestatic, builder.method_ref("A", variant.callee, "(I)V"), k_return},
-      .handlers = {{u2(0), u2(5), u2(5), builder.class_ref(variant.caught)}},
-      .attributes = {builder.attribute("LineNumberTable", counted({{u2(0), u2(variant.line)}}))}};
+  const Code code{.instructions = {k_bipush, variant.pushed, k_invokestatic,
+                                   builder.method_ref("A", variant.callee, "(I)V"), k_return},
+                  .handlers = {{u2(0), u2(5), u2(5), builder.class_ref(variant.caught)}},
+                  .attributes = {builder.attribute("LineNumberTable", counted({{u2(0), u2(variant.line)}}))}};
   return builder.static_method("()V", code).build();
 }
 

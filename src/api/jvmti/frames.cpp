@@ -164,7 +164,8 @@ jvmtiError with_local(Mutator& m, JavaThread thread, jint depth, jint local, Bas
     const LocalTypes types(method.version->file, *method.info);
     const uint32_t slot = local + slot_count(type) - 1;
     // Around a subroutine, only the frame's own map tells references from other values.
-    const bool is_as_mapped = frame.physical().is_optimized() || frame.reference_local(slot).has_value() == (type == BasicType::kReference);
+    const bool is_as_mapped =
+        frame.physical().is_optimized() || frame.reference_local(slot).has_value() == (type == BasicType::kReference);
     if (types.at(frame.bci(), slot) == type && is_as_mapped) return use(record, frame, slot);
     const bool is_assigned =
         types.at(frame.bci(), local) != BasicType::kVoid || is_wide(types.at(frame.bci(), local + 1));

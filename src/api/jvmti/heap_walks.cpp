@@ -130,8 +130,7 @@ class Walk {
                                                      object.length(), letter_of(cls.element_type),
                                                      object.elements<char>().data(), data_));
     }
-    if (callbacks_.string_primitive_value_callback != nullptr && &cls == known(Known::kString) &&
-        get(object, field::String_value) && is_shown(object)) {
+    if (callbacks_.string_primitive_value_callback != nullptr && &cls == known(Known::kString) && is_shown(object)) {
       const std::u16string text = to_utf16(text_of(object));
       note(callbacks_.string_primitive_value_callback(class_tag(object), size(object), edit(object).place(),
                                                       reinterpret_cast<const jchar*>(text.data()),

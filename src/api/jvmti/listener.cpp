@@ -5,11 +5,11 @@
 #include "api/jvmti/events.h"
 #include "model/loader_data.h"
 #include "runtime/agent_listener.h"
+#include "runtime/class_loading.h"
+#include "runtime/debugging.h"
 #include "runtime/exceptions.h"
 #include "runtime/modules.h"
 #include "runtime/upcalls.h"
-#include "runtime/class_loading.h"
-#include "runtime/debugging.h"
 
 namespace hearth::jvmti {
 namespace {
@@ -43,7 +43,8 @@ void let_module_read_agents(Mutator& m, const ClassToTransform& subject) {
 class Listener final : public AgentListener {
   void vm_started(Mutator& m) override {
     // Debuggers look these up by name, and take them to be loaded.
-    for (const Known id : {Known::kRuntimeException, Known::kNullPointerException, Known::kArithmeticException, Known::kClassCastException}) {
+    for (const Known id : {Known::kRuntimeException, Known::kNullPointerException, Known::kArithmeticException,
+                           Known::kClassCastException}) {
       if (is_debuggable && !load_known(m, id).ok()) m.take_exception();
     }
     phase = JVMTI_PHASE_START;
