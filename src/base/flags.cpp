@@ -165,7 +165,10 @@ FlagValue flag_value(const Flag& flag, const Options& from) {
   const LockGuard guard(values_mutex);
   if (!flag.has_field()) {
     const Options::Setting* setting = find_setting(flag, from);
-    std::string_view zero = flag.type == kBool ? "false" : flag.type == kString ? "" : "0";
+    std::string_view zero = flag.has(kAlwaysOn)    ? "true"
+                            : flag.type == kBool   ? "false"
+                            : flag.type == kString ? ""
+                                                   : "0";
     return parse_value(flag, setting != nullptr ? setting->value : zero).value_or(false);
   }
   switch (flag.type) {

@@ -23,6 +23,7 @@ struct Flag {
     kFixed = 16,        // States a fact about Hearth, which another value does not change.
     kTuning = 32,       // Only tunes HotSpot. Its value is remembered, and has no effect.
     kLacking = 64,      // Promises a behaviour that Hearth does not have.
+    kAlwaysOn = 128,    // With kLacking: it is switching the flag off that Hearth cannot do.
   };
 
   std::string_view name;
@@ -45,7 +46,7 @@ std::vector<Flag> all_flags();
 
 bool is_unlocked(const Flag& flag);
 
-// A flag without a field that was never set reads as its type's zero.
+// A flag without a field that was never set reads as its type's zero, unless it is always on.
 FlagValue flag_value(const Flag& flag, const Options& from = options());
 FlagOrigin flag_origin(const Flag& flag, const Options& from = options());
 

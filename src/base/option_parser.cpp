@@ -345,8 +345,12 @@ class OptionParser {
     if (std::optional<std::string> problem = set_flag(*flag, value, origin_, result_)) {
       return fail("Improperly specified VM option '{}': {}", text, *problem);
     }
-    if (flag->has(Flag::kLacking) && !listed("false off 0", value)) {
-      warn(fmt::format("-XX:{}{} is not implemented and has no effect", plus ? "+" : "", name));
+    const bool is_lacking = flag->has(Flag::kLacking) && listed("false off 0", value) == flag->has(Flag::kAlwaysOn);
+    const std::string typed = fmt::format("-XX:{}{}", !has_sign ? "" : plus ? "+" : "-", name);
+    if (is_lacking) warn(typed + " is not implemented and has no effect");
+    if (const std::string fact = flag->has(Flag::kFixed) ? flag_as_argument(*flag, result_) : "";
+        !fact.empty() && fact != (has_sign ? typed : fmt::format("{}={}", typed, value))) {
+      warn(fmt::format("{} has no effect: Hearth always has {}", typed, fact));
     }
     return apply_implications(name, value);
   }

@@ -51,12 +51,14 @@ DIR* open_own_directory(const std::string& path) {
   return directory;
 }
 
+bool exists(int process) { return kill(process, 0) == 0 || errno != ESRCH; }
+
 // Those of VMs that were killed. A VM in another container that shares /tmp holds a lock on its file.
 void remove_stale_files(DIR* directory) {
   while (const dirent* entry = readdir(directory)) {
     const int64_t process = parse_scaled_integer(entry->d_name).value_or(0);
     if (process <= 0 || process > INT32_MAX || std::to_string(process) != entry->d_name) continue;
-    if (process != getpid() && (kill(static_cast<pid_t>(process), 0) == 0 || errno != ESRCH)) continue;
+    if (process != getpid() && exists(static_cast<int>(process))) continue;
     const int file = openat(dirfd(directory), entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file < 0) continue;
     if (flock(file, LOCK_EX | LOCK_NB) == 0) unlinkat(dirfd(directory), entry->d_name, 0);
@@ -130,6 +132,7 @@ void add_java_counter(std::string name, CounterKind kind, std::span<const uint8_
 }
 
 std::string find_counter_file(int process) {
+  if (!exists(process)) return {};
   const std::string id = own_id_of(process);
   const std::string root = id == std::to_string(process) ? "" : fmt::format("/proc/{}/root", process);
   glob_t matches{};

@@ -45,6 +45,11 @@ void run_command(Mutator& m, std::string_view what) {
 }  // namespace
 
 void respond_to_out_of_memory(Mutator& m, std::string_view what) {
+  // An operator may yet switch the dump on, for the next time.
+  if (!options().heap_dump_on_out_of_memory_error && options().on_out_of_memory_error.empty() &&
+      !options().crash_on_out_of_memory_error && !options().exit_on_out_of_memory_error) {
+    return;
+  }
   if (uint32_t state = kNotYet; !progress.compare_exchange_strong(state, kResponding)) {
     // Another thread's error could end the program while the dump is being written.
     if (state == kDone || m.critical_depth != 0) return;

@@ -97,6 +97,16 @@ public class AttachTest {
             {"Compiler.CodeHeap_Analytics", "p profiled cold +\\d+ +\\d+"}, {"ManagementAgent.status", "Agent: disabled"}};
         for (String[] answer : answers) Launch.expectLine(command(target, answer[0]), answer[1]);
 
+        // A tool that does not read its long reply must not keep the VM from stopping its threads.
+        try (SocketChannel stalled = SocketChannel.open(UnixDomainSocketAddress.of(socketOf(target)))) {
+            stalled.write(ByteBuffer.wrap(("1\0jcmd\0" + "VM.dynlibs\n".repeat(200) + "\0\0\0").getBytes()));
+            stalled.read(ByteBuffer.allocate(1));
+            new ProcessBuilder("sh", "-c", "kill -QUIT " + target.pid).start().waitFor();
+            while (!target.lines.readLine().equals("Found 1 deadlock.")) continue;
+            long unread = Channels.newInputStream(stalled).readAllBytes().length;
+            Expect.that(unread > 1_000_000, "the reply was cut short at " + unread);
+        }
+
         // As a cleaner of /tmp would.
         Files.delete(socketOf(target));
         target.jcmd(0, "VM.uptime", "[\\d.]+ s");
@@ -111,6 +121,11 @@ public class AttachTest {
             protocol(first);
         }
         Expect.that(!Files.exists(socketOf(first)) && !Files.exists(counters), "files were left in /tmp");
+
+        Target killed = new Target("", Stuck.class);
+        while (!Files.exists(counters.resolveSibling(String.valueOf(killed.pid)))) Thread.sleep(10);
+        killed.process.destroyForcibly().waitFor();
+        Expect.that(Launch.tool(0, "jps", "\\d+ Jps").lines().noneMatch(line -> line.startsWith(killed.pid + " ")), "jps lists a dead VM");
 
         try (Target full = new Target("-Xmx16m", Full.class)) {
             full.jcmd(0, "GC.class_histogram", " +1: +\\d+ +\\d+ +AttachTest\\$Full");

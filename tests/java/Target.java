@@ -7,20 +7,19 @@ import java.util.List;
 final class Target implements AutoCloseable {
     final Process process;
     final long pid;
-    /** What it printed before it was ready. */
-    final String output;
+    /** What it prints once it is ready. */
+    final BufferedReader lines;
 
     Target(String flags, Class<?> main) throws Exception {
         List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-cp", System.getProperty("java.class.path")));
         command.addAll(List.of((flags + " " + main.getName()).trim().split(" +")));
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
         pid = process.pid();
-        BufferedReader lines = new BufferedReader(new InputStreamReader(process.getInputStream()));
+        lines = new BufferedReader(new InputStreamReader(process.getInputStream()));
         StringBuilder text = new StringBuilder();
         for (String line; !"ready".equals(line = lines.readLine()); text.append(line).append('\n')) {
             Expect.that(line != null, "the target has ended:\n" + text);
         }
-        output = text.toString();
     }
 
     /** Waits until the test closes the target. Allocates nothing, once it has been called with no wish to wait. */

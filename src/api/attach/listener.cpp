@@ -122,7 +122,8 @@ bool serve_one(Mutator& m, int socket, int timeout_millis) {
   if (connection < 0) return false;
   const std::string request = read_request(connection);
   // A tool's first connection only tests the socket.
-  reply_and_close(connection, request.empty() ? "" : answer(InVm(m).mutator(), request));
+  const std::string reply = request.empty() ? "" : answer(InVm(m).mutator(), request);
+  reply_and_close(connection, reply);  // Safe again, so a slow reader holds up no collection.
   return true;
 }
 

@@ -15,6 +15,7 @@
 #include "runtime/object_arrays.h"
 #include "runtime/strings.h"
 #include "runtime/upcalls.h"
+#include "vm/counter_file.h"
 #include "vm/lifecycle.h"
 #include "vm/properties.h"
 #include "vm/signals.h"
@@ -98,7 +99,9 @@ HEARTH_EXPORT jobjectArray JVM_GetVmArguments(JNIEnv* env) {
 }
 
 // Tools look for a VM's files here, whatever java.io.tmpdir says.
+// Whoever asks is about to look there for VMs, and must find this one, and none that has been killed.
 HEARTH_EXPORT jstring JVM_GetTemporaryDirectory(JNIEnv* env) {
+  publish_counters();
   return in_vm(env, [](Mutator& m) { return new_string(m, "/tmp"); });
 }
 
