@@ -29,8 +29,8 @@ set_target_properties(jvm PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/jdk/lib/server"
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/libjvm.map")
 
-include(cmake/jdk_home.cmake)
 include(cmake/jit_report.cmake)
+include(cmake/jdk_home.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)

@@ -1,8 +1,9 @@
 # The front door; CMake does the building. `make DEBUG=1` builds with the debug checks, in build/debug.
 BUILD := build$(if $(DEBUG),/debug)
 JOBS ?= $(shell nproc)
+PREFIX ?= $(HOME)/.local
 
-.PHONY: all configure run unit-tests test lint format clean
+.PHONY: all configure install package run unit-tests test lint format clean
 
 all: configure
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -10,6 +11,13 @@ all: configure
 configure:
 	@tools/install-packages build
 	@test -f $(BUILD)/build.ninja || cmake -G Ninja -B $(BUILD) -DHEARTH_DEBUG=$(if $(DEBUG),ON,OFF)
+
+install: all
+	@prefix=$$(realpath -m "$(patsubst ~/%,$(HOME)/%,$(PREFIX))") && cmake --install $(BUILD) --prefix "$$prefix" && \
+	  echo "Use it with: export JAVA_HOME=$$prefix/lib/jvm/hearth"
+
+package: all
+	@cd $(BUILD) && cpack
 
 run: all
 	@$(BUILD)/jdk/bin/javac -d $(BUILD)/examples examples/Primes.java

@@ -1,0 +1,18 @@
+# The Debian package, which registers no alternative and so leaves the default `java` as it is.
+foreach(script IN ITEMS postinst prerm triggers)
+  configure_file(cmake/debian/${script} debian/${script} @ONLY)
+  list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/debian/${script}")
+endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME hearth)
+set(CPACK_PACKAGE_CONTACT "The Hearth developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Java virtual machine for OpenJDK 17's class library")
+set(CPACK_PACKAGE_DESCRIPTION "A JDK home in /usr/${home} whose JIT never gives up and explains itself.")
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};Hearth;own;/")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION java)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openjdk-17-jdk-headless, libc6 (>= 2.36), libstdc++6 (>= 12)")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libzydis4.0)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
