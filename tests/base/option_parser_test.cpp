@@ -182,6 +182,15 @@ TEST_F(OptionParser, OnlyTheLastXjitCounts) {
   for (const char* bad : {"-Xjit:count=-1", "-Xjit:limit={a", "-Xjit:traceIlGen", "-Xjit:verbose={x}"}) refusal(bad);
 }
 
+TEST(LogSelections, GiveTheLevelOfTheLastThatMatches) {
+  constexpr std::string_view kSelections = "jfr*=debug,event+jfr=trace,jfr+system*=off,gc";
+  EXPECT_EQ(selected_level(kSelections, "jfr"), LogLevel::kDebug);
+  EXPECT_EQ(selected_level(kSelections, "jfr,event"), LogLevel::kTrace);
+  EXPECT_EQ(selected_level(kSelections, "jfr,system,event"), LogLevel::kOff);
+  EXPECT_EQ(selected_level(kSelections, "gc"), LogLevel::kInfo);
+  EXPECT_EQ(selected_level(kSelections, "gc,heap"), std::nullopt);
+}
+
 TEST_F(OptionParser, ReadsXlog) {
   LogOutput output = parse("-Xlog:gc*,class+load:file=\"a:b\":tags,t:filecount=2,filesize=1k").log_outputs.at(0);
   EXPECT_EQ(output.name, "a:b");

@@ -49,7 +49,7 @@ TEST(CompileTimes, AddsUpALevel) {
 TEST(TaggedLog, KeepsAnEarlierLogAndRotates) {
   ScratchDirectory directory;
   std::string path = directory.write("log", "earlier\n");
-  TaggedLog log({path, LogOutput::kClassLoad, {LogOutput::Decorator::kTags}, 2, 40});
+  TaggedLog log({path, LogOutput::kClassLoad, "", {LogOutput::Decorator::kTags}, 2, 40});
   ASSERT_TRUE(log.start());
   for (const char* name : {"a/A", "a/B", "a/C"}) emit(ClassLoaded{name, "here"});
   log.set_topics(LogOutput::kClassLoad, false);
