@@ -141,7 +141,7 @@ void Collector::collect_old_generation(std::span<Thread* const> threads, bool cl
       clears_soft_references ? INT64_MIN
                              : static_cast<int64_t>(free_mebibytes) * options().soft_ref_lru_policy_ms_per_mb;
   const int workers = workers_for(spaces->old.used() / 4);
-  packed_bytes_ = compact_heap(mark_heap(threads, soft_reference_millis, workers), workers);
+  compact_heap(mark_heap(threads, soft_reference_millis, workers), workers);
   unload_dead_loaders();
 }
 

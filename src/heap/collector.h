@@ -28,8 +28,6 @@ class Collector {
   // Gives the young generation what the old one leaves. Eden is empty.
   void resize_young();
 
-  // Right after a full collection, the old space is this many bytes of objects with no gap between them.
-  size_t packed_bytes() const { return packed_bytes_; }
   SizingPolicy& policy() { return policy_; }
 
  private:
@@ -40,14 +38,10 @@ class Collector {
 
   SizingPolicy policy_;
   std::vector<HeapClient*> clients_;
-  size_t packed_bytes_ = 0;
   size_t eden_bottom_ = 0;     // Where the stress mode has allocation start, as an offset.
   size_t survived_bytes_ = 0;  // In the latest young collection: the best guess at the next one's work.
 };
 
 extern constinit Immortal<Collector> collector;
-
-// On request. Does nothing in a critical region.
-void collect_young_objects(Mutator& m);
 
 }  // namespace hearth

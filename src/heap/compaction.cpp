@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "heap/gaps.h"
 #include "heap/pages.h"
 #include "heap/root_tables.h"
 #include "heap/spaces.h"
@@ -54,7 +55,7 @@ void slide_down(AddressRange range) {
 
 }  // namespace
 
-size_t compact_heap(std::span<const MarkedRoot> roots, int workers) {
+void compact_heap(std::span<const MarkedRoot> roots, int workers) {
   LiveMap& marks = spaces->marks;
   const AddressRange mirrors = spaces->mirrors.in_use();
   const AddressRange old = spaces->old.in_use();
@@ -75,13 +76,13 @@ size_t compact_heap(std::span<const MarkedRoot> roots, int workers) {
   slide_down({first_gap, old.end});
 
   spaces->old.reset_top(align_up(new_top, kCardSize));
+  mark_gap({new_top, spaces->old.top()});
   for (const AddressRange range : {mirrors, old}) {
     marks.clear(range);
     // Nothing is young, and promotion counts on the cards above the top being clean.
     const uintptr_t cards = address_of(gc_fast_paths.card_table);
     release_pages(cards + range.start / kCardSize, cards + range.end / kCardSize + 1);
   }
-  return new_top - old.start;
 }
 
 }  // namespace hearth

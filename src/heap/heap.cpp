@@ -8,8 +8,9 @@
 #include "base/os.h"
 #include "heap/collection_gate.h"
 #include "heap/collector.h"
-#include "heap/packed_heap.h"
+#include "heap/gaps.h"
 #include "heap/spaces.h"
+#include "heap/walkable_heap.h"
 
 namespace hearth {
 namespace {
@@ -19,10 +20,10 @@ constexpr size_t kMetadataHeadroom = 32 * kMiB;
 constinit std::atomic<size_t> metadata_threshold = kMetadataHeadroom;
 
 // Does nothing inside a critical region, where no object may move.
-void collect_fully(Mutator& m, Collector::Depth depth, GcCause cause, FunctionRef<void(const PackedHeap&)> afterwards) {
+void collect_now(Mutator& m, Collector::Depth depth, GcCause cause, FunctionRef<void(const WalkableHeap&)> afterwards) {
   const auto collect = [&](std::span<Thread* const> threads) {
-    collector->collect(threads, depth, cause);
-    metadata_threshold = unloadable_metadata_bytes() + std::max(unloadable_metadata_bytes(), kMetadataHeadroom);
+    if (collector->collect(threads, depth, cause))
+      metadata_threshold = unloadable_metadata_bytes() + std::max(unloadable_metadata_bytes(), kMetadataHeadroom);
     afterwards({threads});
   };
   while (m.critical_depth == 0 && !try_with_movable_objects(m, collect)) {
@@ -54,40 +55,38 @@ void add_heap_client(HeapClient& client) { collector->add_client(client); }
 uintptr_t heap_end_address() { return spaces->end(); }
 
 void collect_all(Mutator& m, GcCause cause) {
-  collect_fully(m, Collector::Depth::kFull, cause, [](const PackedHeap& /*heap*/) {});
-}
-
-void collect_young_objects(Mutator& m) {
-  const auto collect = [](std::span<Thread* const> threads) {
-    collector->collect(threads, Collector::Depth::kYoung, GcCause::kDiagnostic);
-  };
-  while (m.critical_depth == 0 && !try_with_movable_objects(m, collect)) {
-  }
+  collect_now(m, Collector::Depth::kFull, cause, [](const WalkableHeap& /*heap*/) {});
 }
 
 bool note_metadata_growth(Mutator& m) {
   const auto is_within_limit = [] { return metadata_bytes_used() <= options().max_metaspace_size; };
   if (unloadable_metadata_bytes() > metadata_threshold || !is_within_limit()) collect_all(m, GcCause::kMetadata);
   if (!is_within_limit())
-    collect_fully(m, Collector::Depth::kLastResort, GcCause::kMetadata, [](const PackedHeap& /*heap*/) {});
+    collect_now(m, Collector::Depth::kLastResort, GcCause::kMetadata, [](const WalkableHeap& /*heap*/) {});
   return is_within_limit();
 }
 
-void PackedHeap::for_each_mirror(FunctionRef<void(Ref)> visit) { spaces->mirrors.for_each_mirror(visit); }
+void WalkableHeap::for_each_mirror(FunctionRef<void(Ref)> visit) { spaces->mirrors.for_each_mirror(visit); }
 
-void PackedHeap::for_each_other_object(FunctionRef<void(Ref)> visit) {
-  const uintptr_t end = spaces->old.start() + collector->packed_bytes();
-  for (uintptr_t at = spaces->old.start(); at < end; at += size_of(Ref::at(at))) visit(Ref::at(at));
+void WalkableHeap::for_each_other_object(FunctionRef<void(Ref)> visit) {
+  for (const AddressRange range : {spaces->old.in_use(), spaces->survivors().in_use()}) {
+    for (uintptr_t at = range.start; at < range.end;) {
+      const size_t gap = gap_size_at(at);
+      if (gap == 0) visit(Ref::at(at));
+      at += gap != 0 ? gap : size_of(Ref::at(at));
+    }
+  }
 }
 
-void with_packed_heap(Mutator& m, FunctionRef<void(const PackedHeap&)> inspect) {
-  collect_fully(m, Collector::Depth::kFull, GcCause::kDiagnostic, inspect);
+void with_walkable_heap(Mutator& m, Objects objects, FunctionRef<void(const WalkableHeap&)> inspect) {
+  collect_now(m, objects == Objects::kLive ? Collector::Depth::kFull : Collector::Depth::kYoung, GcCause::kDiagnostic,
+              inspect);
 }
 
 void for_each_live_object(Mutator& m, FunctionRef<void(Ref)> visit) {
-  with_packed_heap(m, [&](const PackedHeap& /*heap*/) {
-    PackedHeap::for_each_mirror(visit);
-    PackedHeap::for_each_other_object(visit);
+  with_walkable_heap(m, Objects::kLive, [&](const WalkableHeap& /*heap*/) {
+    WalkableHeap::for_each_mirror(visit);
+    WalkableHeap::for_each_other_object(visit);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "heap/access.h"
+#include "heap/gaps.h"
 #include "heap/references.h"
 #include "heap/root_tables.h"
 #include "heap/spaces.h"
@@ -51,19 +52,25 @@ class CopyBuffer {
     return std::exchange(free_.start, free_.start + bytes);
   }
   void undo(uintptr_t start, size_t bytes) {
-    if (start + bytes == free_.start) free_.start = start;
+    if (start + bytes != free_.start) return mark_gap({start, start + bytes});
+    free_.start = start;
   }
-  void retire() { space_.unclaim({align_up(free_.start, kCardSize), free_.end}); }
+  void retire() {
+    space_.unclaim({align_up(free_.start, kCardSize), free_.end});
+    mark_gap({free_.start, std::min(free_.end, space_.top())});
+  }
 
  private:
   [[gnu::noinline]] uintptr_t allocate_slowly(size_t bytes) {
     if (bytes > kLargestBufferedObject && free_.size() > kLargestBufferedObject) {
-      return space_.claim(align_up(bytes, kCardSize));
+      const uintptr_t start = space_.claim(align_up(bytes, kCardSize));
+      if (start != 0) mark_gap({start + bytes, start + align_up(bytes, kCardSize)});
+      return start;
     }
     const size_t size = std::max(kCopyBufferSize, align_up(bytes, kCardSize));
     const uintptr_t start = space_.claim(size);
     if (start == 0) return 0;
-    free_ = {start + bytes, start + size};
+    mark_gap(std::exchange(free_, {start + bytes, start + size}));
     return start;
   }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "heap/heap.h"
+#include "heap/walkable_heap.h"
 #include "model/known.h"
 #include "runtime/monitors.h"
 
@@ -22,8 +22,12 @@ Ref exclusive_owner_of(Ref object) {
 }
 
 void collect_owned_synchronizers(Mutator& m, RootedVector& locks) {
-  for_each_live_object(m, [&](Ref object) {
-    if (exclusive_owner_of(object)) locks.push_back(object);
+  const Class* ownable = known(Known::kAbstractOwnableSynchronizer);
+  if (ownable == nullptr) return;
+  with_walkable_heap(m, Objects::kAll, [&](const WalkableHeap& /*heap*/) {
+    WalkableHeap::for_each_other_object([&](Ref object) {
+      if (object.cls().is_subtype_of(*ownable) && exclusive_owner_of(object)) locks.push_back(object);
+    });
   });
 }
 

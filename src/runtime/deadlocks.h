@@ -13,7 +13,7 @@ ThreadStatus status_of(const Thread& thread);
 // The java.lang.Thread that holds a java.util.concurrent lock; null for a free lock, and for any other object.
 Ref exclusive_owner_of(Ref object);
 
-// Collects the heap, and appends each of those locks that is held.
+// Collects the young generation, and appends each of those locks that is held.
 void collect_owned_synchronizers(Mutator& m, RootedVector& locks);
 
 // Null if the monitor is free.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "heap/packed_heap.h"
 #include "model/known.h"
 #include "observe/method_text.h"
 #include "runtime/modules.h"
@@ -27,17 +26,17 @@ std::string name_and_module(const Class& cls) {
 
 }  // namespace
 
-std::string class_histogram(Mutator& m) {
+std::string class_histogram(Mutator& m, Objects objects) {
   std::vector<std::pair<std::string, Tally>> rows;
-  with_packed_heap(m, [&](const PackedHeap& /*heap*/) {
+  with_walkable_heap(m, objects, [&](const WalkableHeap& /*heap*/) {
     tsl::robin_map<uint32_t, Tally> tallies;  // By the class's address, whose low bits are all zero.
     const auto count = [&](Ref object) {
       Tally& tally = tallies[low_address(&object.cls()) / alignof(Class)];
       ++tally.objects;
       tally.bytes += size_of(object);
     };
-    PackedHeap::for_each_mirror(count);
-    PackedHeap::for_each_other_object(count);
+    WalkableHeap::for_each_mirror(count);
+    WalkableHeap::for_each_other_object(count);
     for (const auto& [key, tally] : tallies)
       rows.emplace_back(printable(name_and_module(*from_low_address<Class>(key * alignof(Class)))), tally);
   });

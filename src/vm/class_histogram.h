@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "thread/thread.h"
+#include "heap/walkable_heap.h"
 
 namespace hearth {
 
-// Collects, and then counts each class's objects, in the layout of jmap -histo.
-std::string class_histogram(Mutator& m);
+// Counts each class's objects, in the layout of jmap -histo.
+std::string class_histogram(Mutator& m, Objects objects);
 
 }  // namespace hearth

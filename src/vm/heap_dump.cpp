@@ -26,9 +26,9 @@ Function* zlib_function(const char* name) {
 }
 
 // These return 0, or the number of the first error.
-int write_dump(Mutator& m, FunctionRef<bool(std::string_view)> write) {
+int write_dump(Mutator& m, Objects objects, FunctionRef<bool(std::string_view)> write) {
   int error = EBUSY;  // Unless the heap can be collected.
-  with_packed_heap(m, [&](const PackedHeap& heap) {
+  with_walkable_heap(m, objects, [&](const WalkableHeap& heap) {
     error = 0;
     const auto output = [&](std::string_view bytes) {
       if (error == 0 && !bytes.empty() && !write(bytes)) error = errno;
@@ -39,7 +39,7 @@ int write_dump(Mutator& m, FunctionRef<bool(std::string_view)> write) {
   return error;
 }
 
-int write_compressed_dump(Mutator& m, int descriptor, int level) {
+int write_compressed_dump(Mutator& m, Objects objects, int descriptor, int level) {
   auto* const open_stream = zlib_function<void*(int, const char*)>("gzdopen");
   auto* const write = zlib_function<int(void*, const void*, unsigned)>("gzwrite");
   auto* const close_stream = zlib_function<int(void*)>("gzclose");
@@ -47,7 +47,7 @@ int write_compressed_dump(Mutator& m, int descriptor, int level) {
   void* stream = open_stream(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), fmt::format("wb{}", level).c_str());
   if (stream == nullptr) return errno;
   const int error =
-      write_dump(m, [&](std::string_view bytes) { return write(stream, bytes.data(), bytes.size()) > 0; });
+      write_dump(m, objects, [&](std::string_view bytes) { return write(stream, bytes.data(), bytes.size()) > 0; });
   return close_stream(stream) != 0 && error == 0 ? errno : error;
 }
 
@@ -61,9 +61,10 @@ HeapDumpOutcome dump_heap(Mutator& m, const HeapDumpRequest& request) {
   if (request.overwrites && lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) unlink(path.c_str());
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly);
   if (descriptor < 0) return {false, fmt::format("Unable to create {}: {}", path, std::strerror(errno))};
-  int error = request.gzip_level != 0
-                  ? write_compressed_dump(m, descriptor, request.gzip_level)
-                  : write_dump(m, [&](std::string_view bytes) { return write_fully(descriptor, bytes); });
+  int error =
+      request.gzip_level != 0
+          ? write_compressed_dump(m, request.objects, descriptor, request.gzip_level)
+          : write_dump(m, request.objects, [&](std::string_view bytes) { return write_fully(descriptor, bytes); });
   const off_t size = lseek(descriptor, 0, SEEK_END);
   if (close(descriptor) != 0 && error == 0) error = errno;
   if (error != 0) return {false, fmt::format("Dump file {} is incomplete: {}", path, std::strerror(error))};

@@ -2,14 +2,15 @@
 
 #include <string>
 
-#include "thread/thread.h"
+#include "heap/walkable_heap.h"
 
 namespace hearth {
 
 inline constexpr int kHighestGzipLevel = 9;
 
 struct HeapDumpRequest {
-  std::string path;    // %p is the process id.
+  std::string path;  // %p is the process id.
+  Objects objects;
   int gzip_level = 0;  // 0 does not compress.
   bool overwrites = false;
 };
@@ -19,7 +20,7 @@ struct HeapDumpOutcome {
   std::string message;
 };
 
-// Collects, and writes what is left in the HPROF format, to a file that only its owner can read.
+// Writes the heap in the HPROF format, to a file that only its owner can read.
 HeapDumpOutcome dump_heap(Mutator& m, const HeapDumpRequest& request);
 
 }  // namespace hearth

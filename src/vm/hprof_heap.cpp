@@ -33,7 +33,7 @@ class HeapWriter {
  public:
   explicit HeapWriter(HprofWriter& out) : out_(out) {}
 
-  void write(const PackedHeap& heap) {
+  void write(const WalkableHeap& heap) {
     std::vector<Thread*> threads;
     std::ranges::copy_if(heap.threads, std::back_inserter(threads),
                          [](const Thread* thread) { return !thread->java_thread.is_null(); });
@@ -44,13 +44,13 @@ class HeapWriter {
       if (!field.is_static() && field.type == BasicType::kReference)
         mirror_fields_.push_back({name(fmt::format("<{}>", field.name())), field.offset, field.type});
     }
-    PackedHeap::for_each_mirror([&](Ref mirror) { declare_class(class_of_mirror(mirror)); });
+    WalkableHeap::for_each_mirror([&](Ref mirror) { declare_class(class_of_mirror(mirror)); });
     for (size_t i = 0; i < threads.size(); ++i) write_trace(*threads[i], i + 1);
 
-    PackedHeap::for_each_mirror([&](Ref mirror) {
+    WalkableHeap::for_each_mirror([&](Ref mirror) {
       class_of_mirror(mirror).is_primitive() ? write_instance(mirror) : write_class(class_of_mirror(mirror));
     });
-    PackedHeap::for_each_other_object(
+    WalkableHeap::for_each_other_object(
         [&](Ref object) { object.cls().is_array() ? write_array(object) : write_instance(object); });
     LoaderData::for_each([&](LoaderData& loader) { write_loader(loader); });
     for (size_t i = 0; i < threads.size(); ++i) write_roots(*threads[i], i + 1);
@@ -261,7 +261,7 @@ class HeapWriter {
 
 }  // namespace
 
-void write_hprof_heap(const PackedHeap& heap, HprofWriter& out) {
+void write_hprof_heap(const WalkableHeap& heap, HprofWriter& out) {
   HeapWriter(out).write(heap);
   out.finish();
 }

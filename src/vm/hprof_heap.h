@@ -1,11 +1,11 @@
 #pragma once
 
-#include "heap/packed_heap.h"
+#include "heap/walkable_heap.h"
 #include "vm/hprof_writer.h"
 
 namespace hearth {
 
 // The classes, the threads' stacks, the objects and the roots.
-void write_hprof_heap(const PackedHeap& heap, HprofWriter& out);
+void write_hprof_heap(const WalkableHeap& heap, HprofWriter& out);
 
 }  // namespace hearth

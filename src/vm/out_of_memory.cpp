@@ -30,7 +30,7 @@ void write_dump(Mutator& m, std::string_view what) {
   if (is_directory && !path.ends_with('/')) path += '/';
   if (is_directory || path.empty()) path += level != 0 ? "java_pid%p.hprof.gz" : "java_pid%p.hprof";
   print(fmt::format("java.lang.OutOfMemoryError: {}\nDumping heap to {} ...\n", what, with_process_id(path)));
-  print(dump_heap(m, {path, level}).message + "\n");
+  print(dump_heap(m, {path, Objects::kAll, level}).message + "\n");
 }
 
 void run_command(Mutator& m, std::string_view what) {

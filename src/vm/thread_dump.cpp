@@ -138,7 +138,7 @@ std::string thread_dump(Mutator& m, ThreadDumpDetails details) {
 
 void print_data_dump(Mutator& m) {
   std::string text = thread_dump(m, {.synchronizers = options().print_concurrent_locks});
-  if (options().print_class_histogram) text += class_histogram(m);
+  if (options().print_class_histogram) text += class_histogram(m, Objects::kLive);
   {
     const Blocked blocked(m);
     write_fully(STDOUT_FILENO, text);

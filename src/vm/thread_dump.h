@@ -7,7 +7,7 @@
 namespace hearth {
 
 struct ThreadDumpDetails {
-  bool synchronizers = false;  // Finding them takes a full collection.
+  bool synchronizers = false;  // Finding them takes a young collection and a walk of the heap.
   bool allocation = false;
 };
 

@@ -71,7 +71,7 @@ public class AttachTest {
         Launch.tool(0, "jmap -histo " + target.pid, " +\\d+: +1234 +9872 +AttachTest\\$Stuck");
         Launch.tool(0, "jinfo -flag +PrintConcurrentLocks " + target.pid);
         Launch.tool(0, "jinfo " + target.pid, "greeting=hello", ".*-XX:MaxHeapSize=67108864 .*-XX:\\+PrintConcurrentLocks.*", "jvm_args: -Xmx64m -Dgreeting=hello");
-        Launch.tool(0, "jstat -gcutil " + target.pid, " *([\\d.]+ +){5}- +0 +0.000 +2 +[\\d.]+ .*");
+        Launch.tool(0, "jstat -gcutil " + target.pid, " *([\\d.]+ +){5}- +2 +[\\d.]+ +0 +[\\d.]+ .*");
         Launch.tool(0, "jstat -class " + target.pid, " *\\d{3} +[\\d.]+ +0 +0.0 +[\\d.]+");
         target.jcmd(1, "VM.flgs", ".*Unknown diagnostic command 'VM.flgs'. Did you mean 'VM.flags'\\?");
 

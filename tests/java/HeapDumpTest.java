@@ -152,6 +152,17 @@ public class HeapDumpTest {
         Expect.equal(0x0a0b0c0d, dump.arrays.get(fields.get("numbers")).getInt(4 * 399_999));
         Expect.equal(77L, dump.types.get(dump.classIds.get("HeapDumpTest$Sample")).statics.get("count"));
 
+        // Promotion leaves gaps of every kind between the objects, and those that have died since are still there.
+        Object[] kept = new Object[80_000];
+        for (int i = 0; i < 400_000; i++) kept[i % kept.length] = i % 5000 == 0 ? new byte[3000 + i % 70_000] : new Base();
+        for (int i = 0; i < 8; i++) Commands.run("gcClassHistogram", "-all");
+        java.lang.ref.Reference.reachabilityFence(kept);
+        kept = null;
+        bean.dumpHeap("all.hprof", false);
+        Dump all = new Dump(Files.readAllBytes(Path.of("all.hprof")));
+        long base = all.classIds.get("HeapDumpTest$Base");
+        Expect.that(all.unreachable().stream().map(all.instances::get).filter(each -> each != null && each.type == base).count() >= 79_984, "old garbage is missing");
+
         Files.createDirectory(Path.of("dumps"));
         String output = Launch.java(3, "-Xmx16m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=dumps -XX:HeapDumpGzipLevel=1 "
                 + "-XX:OnOutOfMemoryError=ls<dumps/java_pid%p.hprof.gz -XX:+ExitOnOutOfMemoryError", Hog.class, "Heap dump file created .*", "own.hprof");

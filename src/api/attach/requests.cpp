@@ -41,8 +41,10 @@ Reply change_flag(const Arguments& arguments) {
   return problem ? Reply{*problem + "\n", kFailure} : Reply();
 }
 
-Reply inspect_heap(Mutator& m, const std::string& path) {
-  std::string histogram = class_histogram(m);
+Objects objects_for(std::string_view option) { return option == "-all" ? Objects::kAll : Objects::kLive; }
+
+Reply inspect_heap(Mutator& m, Objects objects, const std::string& path) {
+  std::string histogram = class_histogram(m, objects);
   if (path.empty()) return {std::move(histogram)};
   const Blocked blocked(m);
   if (!write_file(path, histogram))
@@ -55,7 +57,7 @@ Reply write_heap(Mutator& m, const Arguments& arguments) {
   const int64_t level = parse_scaled_integer(arguments[2]).value_or(0);
   if (!arguments[2].empty() && (level < 1 || level > kHighestGzipLevel))
     return {fmt::format("Compression level out of range (1-9): {}\n", arguments[2]), kFailure};
-  const HeapDumpOutcome outcome = dump_heap(m, {path, static_cast<int>(level)});
+  const HeapDumpOutcome outcome = dump_heap(m, {path, objects_for(arguments[1]), static_cast<int>(level)});
   if (!outcome.succeeded) return {outcome.message + "\n", kFailure};
   return {fmt::format("Dumping heap to {} ...\n{}\n", path, outcome.message)};
 }
@@ -68,7 +70,7 @@ Result<Reply> perform(Mutator& m, std::string_view operation, const Arguments& a
   if (operation == "agentProperties") return success(commands::stored_agent_properties(m));
   if (operation == "printflag") return print_flag(first);
   if (operation == "setflag") return change_flag(arguments);
-  if (operation == "inspectheap") return inspect_heap(m, arguments[1]);
+  if (operation == "inspectheap") return inspect_heap(m, objects_for(first), arguments[1]);
   if (operation == "dumpheap") return write_heap(m, arguments);
   if (operation == "threaddump") {
     const auto has = [&](char letter) { return (first + arguments[1]).find(letter) != std::string::npos; };

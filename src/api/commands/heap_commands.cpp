@@ -60,14 +60,18 @@ Result<std::string> heap_info(Mutator& /*m*/, const Arguments& /*arguments*/) {
   return text + fmt::format(" Metaspace       used {}K\n", metadata_bytes_used() / kKiB);
 }
 
-Result<std::string> histogram(Mutator& m, const Arguments& /*arguments*/) { return class_histogram(m); }
+Objects objects_for(const Arguments& arguments) { return arguments.is_set("-all") ? Objects::kAll : Objects::kLive; }
+
+Result<std::string> histogram(Mutator& m, const Arguments& arguments) {
+  return class_histogram(m, objects_for(arguments));
+}
 
 Result<std::string> dump(Mutator& m, const Arguments& arguments) {
   const int64_t level = arguments.integer("-gz");
   if (arguments.find("-gz") && (level < 1 || level > kHighestGzipLevel))
     return raise(m, Known::kIllegalArgumentException, "Compression level out of range (1-9): {}", level);
-  const HeapDumpOutcome outcome =
-      dump_heap(m, {arguments.text("filename"), static_cast<int>(level), arguments.is_set("-overwrite")});
+  const HeapDumpOutcome outcome = dump_heap(
+      m, {arguments.text("filename"), objects_for(arguments), static_cast<int>(level), arguments.is_set("-overwrite")});
   if (!outcome.succeeded) return raise(m, Known::kIoException, "{}", outcome.message);
   return fmt::format("Dumping heap to {} ...\n{}\n", arguments.text("filename"), outcome.message);
 }
@@ -76,7 +80,7 @@ Result<std::string> dump(Mutator& m, const Arguments& arguments) {
 
 void add_heap_commands(CommandTable& table) {
   constexpr const char* kCollects = "High: collects the whole heap";
-  const Parameter all{"-all", "Accepted; unreachable objects are always left out", kBoolean};
+  const Parameter all{"-all", "Collect only the young generation first, so old garbage is included", kBoolean};
   table.push_back({.name = "GC.run", .description = "Collect the whole heap.", .impact = kCollects, .run = collect});
   table.push_back({.name = "GC.run_finalization",
                    .description = "Run the finalizers that are due.",

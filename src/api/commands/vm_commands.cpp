@@ -136,7 +136,7 @@ void add_vm_commands(CommandTable& table) {
                    .run = loader_statistics});
   table.push_back({.name = "Thread.print",
                    .description = "Print each thread's stack and locks, and any deadlocks.",
-                   .impact = "Medium: depends on the number of threads; -l collects the heap",
+                   .impact = "Medium: depends on the number of threads; -l walks the heap",
                    .parameters = {{"-l", "Also list the java.util.concurrent locks that each holds", kBoolean},
                                   {"-e", "Also say how much each has allocated", kBoolean}},
                    .run = threads});

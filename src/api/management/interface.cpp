@@ -21,11 +21,10 @@ enum Support : uint32_t {
   kDiagnosticCommands = 256,
 };
 
-// Unreachable objects are left out even if they are asked for.
-jint dump_heap_to(JNIEnv* env, jstring file, jboolean /*live*/) {
+jint dump_heap_to(JNIEnv* env, jstring file, jboolean live) {
   return in_vm(env, [&](Mutator& m) -> Result<jint> {
     if (file == nullptr) return raise(m, Known::kNullPointerException, "Output file name cannot be null.");
-    const HeapDumpOutcome outcome = dump_heap(m, {text_of(decode(file))});
+    const HeapDumpOutcome outcome = dump_heap(m, {text_of(decode(file)), live != 0 ? Objects::kLive : Objects::kAll});
     if (!outcome.succeeded) return raise(m, Known::kIoException, "{}", outcome.message);
     return 0;
   });

@@ -4,9 +4,9 @@
 
 #include "base/options.h"
 #include "base/os.h"
-#include "heap/collector.h"
 #include "heap/heap.h"
 #include "heap/spaces.h"
+#include "heap/walkable_heap.h"
 #include "model/known.h"
 #include "runtime/strings.h"
 #include "thread/safepoint.h"
@@ -43,6 +43,9 @@ int32_t count_classes(Mutator& /*m*/, Ref /*self*/, Ref name) {
   return count;
 }
 
+void collect_young_objects(Mutator& m) {
+  with_walkable_heap(m, Objects::kAll, [](const WalkableHeap& /*heap*/) {});
+}
 void stop_the_world(Mutator& m) { const StoppedWorld stopped(m); }
 int32_t page_size(Mutator& /*m*/) { return kPageSize; }
 int32_t count_aot_libraries(Mutator& /*m*/) { return 0; }
