@@ -3,7 +3,7 @@ set(page_parts "${PROJECT_SOURCE_DIR}/src/report/page.html" "${PROJECT_SOURCE_DI
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_parts})
 file(READ src/report/page.html page_markup)
 file(READ src/report/page.js page_script)
-configure_file(src/report/page_text.h.in generated/page_text.h @ONLY)
+configure_file(src/report/page_text.h.in generated/report/page_text.h @ONLY)
 
 add_library(report_archive STATIC
   src/report/findings.cpp src/report/history.cpp src/report/log_line.cpp src/report/page.cpp src/report/summary.cpp)

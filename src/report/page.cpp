@@ -4,8 +4,8 @@
 
 #include <iterator>
 
-#include "page_text.h"
 #include "report/findings.h"
+#include "report/page_text.h"
 
 namespace hearth::report {
 namespace {

@@ -103,6 +103,12 @@ public class FlightRecorderTest {
                 .anyMatch(Private.class.getName()::equals));
     }
 
+    static void rotate() {
+        try (Recording recording = new Recording()) {
+            recording.start();
+        }
+    }
+
     /** Every event survives rotations, with its thread, stack trace and pooled string. */
     static void rotation() throws Throwable {
         int threads = 3, each = 5000;
@@ -115,7 +121,7 @@ public class FlightRecorderTest {
                 }, "writer " + t));
                 writers.get(t).start();
             }
-            for (int i = 0; i < 5; i++) record(() -> {});
+            for (int i = 0; i < 8; i++) rotate();
             for (Thread writer : writers) writer.join();
         });
         Set<Integer> numbers = new HashSet<>();

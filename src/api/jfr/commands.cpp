@@ -18,8 +18,6 @@ namespace hearth::jfr {
 namespace {
 
 using commands::Arguments;
-using commands::Command;
-using commands::Parameter;
 
 // The parameters of DCmdConfigure.execute after the first, as the command and as the flag name them.
 struct Option {

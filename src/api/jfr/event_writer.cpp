@@ -74,7 +74,7 @@ Result<Ref> new_event_writer(Mutator& m) {
   const Rooted writer(m, TRY(allocate_instance(m, *cls)));
   const int64_t id = get(m.java_thread, field::Thread_tid);
   // It starts with no room, and so with a flush.
-  auto buffer = std::make_unique<ThreadBuffer>(m);
+  auto buffer = std::make_unique<ThreadBuffer>(ThreadBuffer{m});
   TRY(call(m, library_method(*cls, "<init>", "(JJJJZ)V"), writer, int64_t{0}, int64_t{0},
            address_of(&buffer->committed), id, true));
   if (own_buffer != nullptr) return *own_buffer->writer;  // An event was recorded on the way here.
@@ -132,6 +132,11 @@ uint64_t stack_trace_key(Mutator& m, int32_t skipped) {
   return recent.key;
 }
 
-void notify_event_writer(Ref writer) { assign(writer, fields_of(writer).notified, true); }
+void notify_event_writer(ThreadBuffer& buffer) {
+  const Ref writer = *buffer.writer;
+  assign(writer, fields_of(writer).notified, true);
+  // A writer that has just found no notice moves its start, and only then commits. That event is the old chunk's.
+  buffer.committed = reinterpret_cast<const char*>(get(writer, fields_of(writer).start));
+}
 
 }  // namespace hearth::jfr

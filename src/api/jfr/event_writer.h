@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "observe/jfr/recorder.h"
 #include "thread/result.h"
 #include "thread/thread.h"
 
@@ -19,7 +20,7 @@ Result<Ref> new_event_writer(Mutator& m);
 Result<bool> flush_event_writer(Mutator& m, Handle writer, int32_t used, int32_t requested);
 // Of the current thread's stack, without its top frames.
 uint64_t stack_trace_key(Mutator& m, int32_t skipped);
-// Makes it write its current event again.
-void notify_event_writer(Ref writer);
+// A WriterNotice: makes the writer write its current event again.
+void notify_event_writer(ThreadBuffer& buffer);
 
 }  // namespace hearth::jfr

@@ -73,10 +73,10 @@ Stamp note_change() {
 Segment start_chunk(Mutator& m, const Turn& output, WriterNotice notify) {
   const StoppedWorld stopped(m);
   auto store = lock_store();
+  for (ThreadBuffer* buffer : store->buffers) notify(*buffer);
   Segment segment = take_segment(*store);
   store->constants.start_chunk();
   store->is_recording = true;
-  for (const ThreadBuffer* buffer : store->buffers) notify(*buffer->writer);
   output->chunk_start = note_change();
   return segment;
 }

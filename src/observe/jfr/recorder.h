@@ -15,8 +15,10 @@
 
 namespace hearth::jfr {
 
-// Runs in a stopped world for each thread's EventWriter when a new chunk starts, in which earlier keys mean nothing.
-using WriterNotice = FunctionRef<void(Ref)>;
+struct ThreadBuffer;
+
+// Runs in a stopped world for each thread's buffer before a new chunk starts, in which earlier keys mean nothing.
+using WriterNotice = FunctionRef<void(ThreadBuffer&)>;
 
 void begin_recording(Mutator& m, WriterNotice notify);
 void end_recording(Mutator& m);
