@@ -65,10 +65,18 @@ void end_debugging(Thread& thread);
 
 // Whether a loop of the current thread's top frame must stay in the interpreter.
 bool must_stay_interpreted(const Thread& thread);
-// After the tiering policy has seen a call: sends that of a traced thread to the interpreter.
-void trace_call(Mutator& m, ExitFrame& call);
-// The interpreter's entry for that. It takes the method from Thread::traced_callee.
+// After the tiering policy has seen a call. Skips it if the caller is to end early, and otherwise, if `may_interpret`,
+// sends that of a traced thread to the interpreter.
+void trace_call(Mutator& m, ExitFrame& call, bool may_interpret);
+// The interpreter's entries for that. The first takes the method from Thread::traced_callee; the second just returns.
 inline constinit const uint8_t* traced_entry = nullptr;
+inline constinit const uint8_t* skipping_entry = nullptr;
+
+// For the native method that is the top frame of a traced thread. An exception may be pending at its exit.
+void report_native_entry(Mutator& m);
+void report_native_exit(Mutator& m, Slot result);
+// What a debuggable VM calls in place of a method's VmNative.
+Slot call_vm_native_visibly(Mutator& m, ExitFrame& frame);
 
 // Steps are not reported while the VM runs Java code to link an instruction.
 class HiddenSteps {

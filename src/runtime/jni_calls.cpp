@@ -1,6 +1,7 @@
 #include "runtime/jni_calls.h"
 
 #include "model/class.h"
+#include "runtime/debugging.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
 #include "runtime/native_methods.h"
@@ -29,6 +30,11 @@ void marshal(Mutator& m, JniFrame& frame, NativeArguments& arguments) {
   }
 }
 
+Slot result_of(const JniFrame& frame) {
+  const Ref* root = reinterpret_cast<const Ref*>(align_down(frame.result, alignof(Ref)));  // Less the handle's kind.
+  return frame.exit.method->result == BasicType::kReference && root != nullptr ? to_slot(*root) : frame.result;
+}
+
 }  // namespace
 
 void set_jni_function(Method& method, const void* function) { store_release(method.state().jni_function, function); }
@@ -46,12 +52,14 @@ const void* prepare_jni_call(Mutator& m, JniFrame& frame, NativeArguments& argum
   if (method.is_synchronized()) {
     enter_monitor(m, Handle(root_in(method.is_static() ? frame.mirror : frame.exit.argument(0))), tag_of(frame));
   }
+  if ((m.requests & kTraceRequest) != 0) report_native_entry(m);
   marshal(m, frame, arguments);
   return function;
 }
 
 void finish_jni_call(Mutator& m, JniFrame& frame) {
   m.enter();
+  if ((m.requests & kTraceRequest) != 0) report_native_exit(m, m.pending_exception ? 0 : result_of(frame));
   if (frame.exit.method->is_synchronized()) exit_monitors_of_frame(m, tag_of(frame));
 }
 

@@ -56,7 +56,7 @@ class NativeArgumentOrder {
 // The general way in, for any signature: finds the function, locks if the method is synchronized, and marshals.
 // Returns the function, or null with an exception pending.
 const void* prepare_jni_call(Mutator& m, JniFrame& frame, NativeArguments& arguments);
-// The way out, when the thread has been asked to stop or the method is synchronized.
+// The way out, when the thread has been asked to stop, is traced, or the method is synchronized.
 void finish_jni_call(Mutator& m, JniFrame& frame);
 
 }  // namespace hearth

@@ -52,7 +52,7 @@ constinit CodeUnloader code_unloader;
 void on_debuggable_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
   const bool was_bound = load_acquire(call.method->entry) != Method::first_entry;
   on_method_entry(m, call, lowest_address);
-  if (was_bound && !call.method->is_superseded()) trace_call(m, call);
+  trace_call(m, call, was_bound && !call.method->is_superseded());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "model/known.h"
 #include "runtime/calls.h"
+#include "runtime/debugging.h"
 #include "runtime/slow_paths.h"
 #include "thread/physical_frame.h"
 #include "x64/stub_generator.h"
@@ -98,7 +99,7 @@ void call_vm_native(MacroAssembler& a) {
   a.mov(eax, dword[rbx + offsetof(Method, lazy_state)]);
   a.mov(rdi, r15);
   a.lea(rsi, ptr[rbp + kExitFrameStart]);
-  a.call(qword[rax + offsetof(MethodState, vm_native)]);
+  is_debuggable ? a.call_cpp(&call_vm_native_visibly) : a.call(qword[rax + offsetof(MethodState, vm_native)]);
   a.leave_exit_frame();
   a.ret();
 }

@@ -1,6 +1,7 @@
 // Both ways into a JNI function, the general stub and compiled wrappers, build a JniFrame and end in a fixed stub that
 // makes the call and owns the way back.
 
+#include "runtime/debugging.h"
 #include "runtime/jni_calls.h"
 #include "x64/jni_wrapper.h"
 #include "x64/stub_generator.h"
@@ -45,7 +46,7 @@ void call_native(MacroAssembler& a, BasicType result) {
   if (result == BasicType::kFloat || result == BasicType::kDouble) a.movq(rax, xmm0);
   a.mov(ecx, Thread::kRunning);
   a.xchg(dword[THREAD_FIELD(state)], ecx);
-  a.test(dword[THREAD_FIELD(requests)], kStopRequests);
+  a.test(dword[THREAD_FIELD(requests)], kStopRequests | kTraceRequest);
   a.jump(When::kNotEqual, slow);
   a.test(byte[rbx + offsetof(Method, access_flags)], kAccSynchronized);
   a.jump(When::kNotEqual, slow);
@@ -121,6 +122,10 @@ CompiledMethod compile_jni_wrapper(Method& method) {
   a.mov(r11, qword[a.at(Symbol::Kind::kMethodState, &method.state().jni_function)]);
   a.test(r11, r11);
   a.jump_stub(Stub::kCallJni, When::kEqual);
+  if (is_debuggable) {
+    a.test(dword[THREAD_FIELD(requests)], kTraceRequest);
+    a.jump_stub(Stub::kCallJni, When::kNotEqual);
+  }
   a.enter_argument_frame(ExitKind::kNative, offsetof(JniFrame, exit) + sizeof(Slot) * method.argument_count);
   NativeArgumentOrder order;
   a.mov(kNativeIntegerRegisters[order.next(BasicType::kLong).index], r15);

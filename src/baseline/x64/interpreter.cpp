@@ -182,6 +182,9 @@ class InterpreterGenerator final : Emitters {
     a_.test(byte[METHOD_FIELD(rbx, access_flags)], kAccSynchronized);
     a_.jump(When::kEqual, general);
     a_.jump(synchronized);
+    publish_here(skipping_entry);
+    a_.xor_(eax, eax);
+    a_.ret();
   }
 
   // `checked` lies past the poll and the count.

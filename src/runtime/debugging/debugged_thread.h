@@ -20,6 +20,12 @@ inline Activation activation_of(const FrameCursor& cursor) {
   return {cursor.physical().pointer(), cursor.inlining_depth()};
 }
 
+// Whether the thread has stopped in a call that its top frame has made, before the callee has done anything.
+inline bool is_making_call(const Thread& thread) {
+  const ExitFrame* exit = thread.exit_frame;
+  return exit != nullptr && exit->kind == ExitKind::kArguments && exit->link.return_address != code_map.entry_return;
+}
+
 // A Java value that survives collections.
 class KeptValue {
  public:

@@ -17,10 +17,11 @@ Slot& slot_in(FrameLink* frame, uint32_t index) {
   return baseline_frame::at<Slot>(frame, baseline_frame::slot_offset(static_cast<int32_t>(index)));
 }
 
-// The next thing that the frame does is to start an instruction.
-bool is_between_instructions(const FrameCursor& top) {
+// The frame is about to start an instruction, or a call that can still be skipped.
+bool can_end_early(const Thread& thread, const FrameCursor& top) {
   return !top.done() && top.physical().as_exit() == nullptr &&
-         (top.physical().stop() == ExitKind::kBeforeInstruction || top.physical().stop() == ExitKind::kSavedRegisters);
+         (is_making_call(thread) || top.physical().stop() == ExitKind::kBeforeInstruction ||
+          top.physical().stop() == ExitKind::kSavedRegisters);
 }
 
 // Whether the callee's locals still hold what the caller's instruction takes.
@@ -114,13 +115,13 @@ void adopt_deoptimized_frames(Thread& thread, std::span<FrameLink* const> frames
 
 bool return_early(Thread& thread, Slot value) {
   const FrameCursor top(thread);
-  return is_between_instructions(top) &&
+  return can_end_early(thread, top) &&
          ask_for_early_end(thread, top, KeptValue(value, top.method().result == BasicType::kReference));
 }
 
 bool pop_frame(Thread& thread) {
   const FrameCursor top(thread);
-  if (!is_between_instructions(top)) return false;
+  if (!can_end_early(thread, top)) return false;
   FrameCursor caller = top;
   caller.next();
   if (!can_repeat(caller, top) || !ask_for_early_end(thread, top, std::nullopt)) return false;

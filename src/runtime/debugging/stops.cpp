@@ -10,6 +10,7 @@
 #include "runtime/debugging/debugged_thread.h"
 #include "runtime/exceptions.h"
 #include "runtime/invalidation.h"
+#include "runtime/native_methods.h"
 #include "runtime/slow_paths.h"
 #include "thread/baseline_slots.h"
 
@@ -23,6 +24,13 @@ std::span<uint8_t> stops_of(Method& method) {
   uintptr_t& stops = method.state().stops;
   if (stops == 0) stops = address_of(method.storage().allocate(method.code_length())) - address_of(method.code);
   return {reinterpret_cast<uint8_t*>(stops + address_of(method.code)), method.code_length()};
+}
+
+// A call goes to whatever entry its method has. This one is never in a frame at a safepoint.
+Method* new_shim(const void* entry) {
+  Method* shim = LoaderData::boot().make_array<Method>(1).data();
+  shim->entry = entry;
+  return shim;
 }
 
 bool is_ending_early(Mutator& m) {
@@ -102,19 +110,41 @@ bool must_stay_interpreted(const Thread& thread) {
   return frame.method().has(Method::kDebugged) || is_observed(thread, frame);
 }
 
-void trace_call(Mutator& m, ExitFrame& call) {
-  static Method* const shim = [] {
-    Method* made = LoaderData::boot().make_array<Method>(1).data();
-    made->entry = traced_entry;
-    return made;
-  }();
+void trace_call(Mutator& m, ExitFrame& call, bool may_interpret) {
+  if (m.debugging == nullptr || m.pending_exception) return;
+  static Method* const tracing_shim = new_shim(traced_entry);
+  static Method* const skipping_shim = new_shim(skipping_entry);
+  if (m.debugging->early_end && is_making_call(m) &&
+      m.debugging->early_end->activation == activation_of(FrameCursor(m))) {
+    call.method = skipping_shim;
+    return;
+  }
   const Method& method = *call.method;
-  if ((m.requests & kTraceRequest) == 0 || m.pending_exception || method.code == nullptr) return;
+  if (!may_interpret || (m.requests & kTraceRequest) == 0 || method.code == nullptr) return;
   if (address_of(&call) - sizeof(Slot) * (method.max_locals + method.max_stack) < m.stack_limit)
     return static_cast<void>(raise_stack_overflow(m));
-  m.traced_callee = std::exchange(call.method, shim);
+  m.traced_callee = std::exchange(call.method, tracing_shim);
   m.debugging->has_entered = true;
   m.debugging->publish(m);
+}
+
+void report_native_entry(Mutator& m) {
+  if (m.debugging->reports_calls) debugger_listener->method_entered(m, PhysicalFrame(m).method());
+}
+
+void report_native_exit(Mutator& m, Slot result) {
+  report_exit(m, m.pending_exception ? std::nullopt : std::optional(result));
+}
+
+Slot call_vm_native_visibly(Mutator& m, ExitFrame& frame) {
+  const Method& method = *frame.method;
+  const auto is_traced = [&] { return (m.requests & kTraceRequest) != 0 && method.is_native(); };
+  if (is_traced()) report_native_entry(m);
+  const Slot result = reinterpret_cast<VmNative>(const_cast<void*>(method.lazy_state->vm_native))(m, frame);
+  if (!is_traced()) return result;
+  const KeptValue kept(result, method.result == BasicType::kReference && m.pending_exception.is_null());
+  report_native_exit(m, result);
+  return kept.get();
 }
 
 HiddenSteps::HiddenSteps(Thread& thread) : state_(thread.debugging) {
