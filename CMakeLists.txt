@@ -11,7 +11,7 @@ endif()
 include(cmake/toolchain.cmake)
 
 file(GLOB_RECURSE vm_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER vm_sources EXCLUDE REGEX "/src/report/[^/]+$")
+list(FILTER vm_sources EXCLUDE REGEX "/src/(report|store/tool)/[^/]+$")
 add_library(hearth_objects OBJECT ${vm_sources})
 target_link_libraries(hearth_objects PUBLIC hearth_settings)
 precompile_headers(hearth_objects)
@@ -29,14 +29,16 @@ set_target_properties(jvm PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/jdk/lib/server"
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/libjvm.map")
 
+# From an archive the linker takes only what is reached, so a test or a tool has a part without the rest of the VM.
+add_library(hearth_archive STATIC $<TARGET_OBJECTS:hearth_objects>)
+target_link_libraries(hearth_archive PUBLIC hearth_settings)
+
 include(cmake/jit_report.cmake)
+include(cmake/store.cmake)
 include(cmake/jdk_home.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)
-  # From an archive the linker takes only what the tests reach, so a part is tested without the rest of the VM.
-  add_library(hearth_archive STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hearth_objects>)
-  target_link_libraries(hearth_archive PUBLIC hearth_settings)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
   add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
   target_include_directories(unit_tests PRIVATE tests)

@@ -67,15 +67,19 @@ std::string with_process_id(std::string text) {
 
 std::optional<MappedFile> MappedFile::open(const std::string& path) {
   InputFile file(path);
+  return file.is_open() ? of(file.descriptor()) : std::nullopt;
+}
+
+std::optional<MappedFile> MappedFile::of(int descriptor) {
   struct stat status {};
-  if (!file.is_open() || fstat(file.descriptor(), &status) != 0) return std::nullopt;
+  if (fstat(descriptor, &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode)) {
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     return std::nullopt;
   }
   auto size = static_cast<size_t>(status.st_size);
   if (size == 0) return MappedFile(std::span<const uint8_t>());
-  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (start == MAP_FAILED) return std::nullopt;
   return MappedFile({static_cast<const uint8_t*>(start), size});
 }

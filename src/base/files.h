@@ -26,6 +26,8 @@ class MappedFile {
  public:
   // Nothing on failure, with errno set.
   static std::optional<MappedFile> open(const std::string& path);
+  // Leaves the descriptor open.
+  static std::optional<MappedFile> of(int descriptor);
 
   MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
   MappedFile& operator=(MappedFile&& other) noexcept {

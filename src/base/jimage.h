@@ -17,6 +17,8 @@ class JImage {
   // Nothing if the file cannot be read or is not an image; `problem` then says why.
   static std::optional<JImage> open(const std::string& path, std::string& problem);
 
+  std::span<const uint8_t> bytes() const { return file_.bytes(); }
+
   // A resource such as ("java.base", "java/lang/Object.class"), valid while the image lives. Empty if there is none.
   std::span<const uint8_t> find(std::string_view module, std::string_view name) const;
 

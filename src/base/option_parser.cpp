@@ -27,6 +27,10 @@ constexpr Alias kAliases[] = {
     {"-Xmn=", "NewSize MaxNewSize"},
     {"-Xcodecachetotal=", "ReservedCodeCacheSize"},
     {"-Xmaxjitcodesize=", "ReservedCodeCacheSize"},
+    {"-Xshare:auto", "+UseSharedSpaces"},
+    {"-Xshare:on", "+UseSharedSpaces"},
+    {"-Xshare:off", "-UseSharedSpaces"},
+    {"-Xnoaot", "-UseAOT"},
     {"-Xrs", "+ReduceSignalUsage"},
     {"-Xbatch", "-BackgroundCompilation"},
     {"-Xnoclassgc", "-ClassUnloading"},
@@ -39,8 +43,7 @@ constexpr Alias kAliases[] = {
 };
 
 // These only tune another VM.
-constexpr std::string_view kIgnoredOptions =
-    "-Xshare:auto -Xshare:on -Xshare:off -Xnoaot -Xdebug -Xnoagent -Xmaxf* -Xminf* --illegal-access=*";
+constexpr std::string_view kIgnoredOptions = "-Xdebug -Xnoagent -Xmaxf* -Xminf* --illegal-access=*";
 constexpr std::string_view kLackingOptions = "-Xcheck:jni -verbose:jni -verbose:module -Xshare:dump";
 
 // The class library reads module options from properties. One that ends in a dot is numbered.

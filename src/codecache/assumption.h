@@ -24,13 +24,4 @@ struct Assumption {
   bool operator==(const Assumption&) const = default;
 };
 
-// An object that compiled code has as a constant, and how it was reached.
-struct ConstantOrigin {
-  static constexpr int32_t kFromRoot = -1;
-
-  int32_t parent;     // An earlier constant, or kFromRoot.
-  uint32_t location;  // An offset in the parent; or the address of a static field or of a pool entry.
-  LoaderData* owner;  // The loader that the root belongs to: the object lives as long as that does anyway.
-};
-
 }  // namespace hearth

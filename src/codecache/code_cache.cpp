@@ -11,6 +11,7 @@
 #include "base/os.h"
 #include "codecache/accounts.h"
 #include "codecache/free_space.h"
+#include "heap/fast_paths.h"
 
 namespace hearth {
 namespace {
@@ -42,6 +43,8 @@ void copy_and_patch(const RelocatableCode& code, uint8_t* destination) {
   for (const auto& [offset, symbol] : code.relocations) {
     uint32_t bits = symbol.value;
     if (symbol.kind == Symbol::Kind::kStub) bits -= static_cast<uint32_t>(destination + offset + 4 - reservation);
+    if (symbol.kind == Symbol::Kind::kStaticFieldCard)
+      bits = low_address(gc_fast_paths.card_table) + (bits >> GcFastPaths::kCardShift);
     std::memcpy(destination + offset, &bits, sizeof(bits));
   }
 }

@@ -8,7 +8,8 @@ namespace hearth {
 // A VM thing that code names. Only installation turns it into bits.
 struct Symbol {
   enum class Kind : uint8_t {
-    kStub,  // A 32-bit displacement; `value` is the target's offset in the code reservation.
+    kStub,             // A 32-bit displacement; `value` is the target's offset in the code reservation.
+    kStaticFieldCard,  // The address of the card; `value` is that of the field.
     // For the rest, `value` is what the 32-bit field gets in this process.
     kClass,
     kMethod,  // Or one of its fields.
@@ -20,7 +21,6 @@ struct Symbol {
     kObjectConstant,  // The address of its root.
     kStaticField,
     kCardTable,
-    kStaticFieldCard,
   };
 
   Kind kind;

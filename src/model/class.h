@@ -156,6 +156,7 @@ struct Class {
     kSpansLoaders = 256,      // A supertype other than Object has another defining loader.
     kSealed = 512,
     kTrusted = 1024,  // From the JDK's image: verified only on request.
+    kHasStoredCode = 1U << 16,
   };
 
   // S is a subtype of T if the word at S + T.check_offset is T. For a primary T (a class, or an array of one, less
@@ -210,6 +211,7 @@ struct Class {
   LowPtr<Class> implementor;  // Of an interface: null if it has none, and itself if it has several.
   LowPtr<MethodAlias> aliases;
   LowPtr<ClassHistory> history;
+  uint64_t digest;           // What the store knows it by: its bytes and its supertypes. 0 if it has no such name.
   Ref initialization_error;  // A root, once the class is erroneous.
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }

@@ -42,6 +42,8 @@ struct MethodState {
   uint32_t heat;          // Recent samples and counter overflows, which order the compile queue.
   Fading benefit;         // In nanoseconds; see codecache/eviction_policy.h.
   uint32_t evicted_size;  // Of its last body, if that was evicted.
+  // Stored code does not profile, so the optimizer takes the counts of earlier runs for what such code covers.
+  enum class Stored : uint8_t { kNo, kCode, kCodeAndProfile } stored;
   // While its calls are being counted, its entry is a stub that runs this down and goes on to `watched_code`.
   int32_t watched_calls_left;
   const uint8_t* watched_code;

@@ -43,6 +43,7 @@ bool has_run(const Method& method) {
 
 std::string_view request_words(const Entry& entry) {
   if (entry.level <= OptLevel::kCold) return entry.has_flag ? "to gather a fresh profile" : "it is in use again";
+  if (entry.request == 'A') return "an earlier run had stored it";
   if (entry.request == 'C') return "WhiteBox asked for it";
   if (entry.bci >= 0) return "one call kept looping there";
   switch (entry.request) {
@@ -116,6 +117,7 @@ class Explainer {
     const MethodHistory history = history_of(method);
     add("{}", name);
     explain_level(method, history);
+    if (history.refusal) explain_refusal(*history.refusal);
     explain_hosts(method);
     if (!history.entries.empty()) add("  History:");
     if (history.forgotten_entries != 0) add("    {} earlier entries have been dropped.", history.forgotten_entries);
@@ -197,6 +199,16 @@ class Explainer {
     if (is_queued(method)) return "it is still waiting for the optimizer";
     if ((flags_of(method) & kHotFailed) != 0) return last_failure(history);
     return highest_level() < OptLevel::kHot ? "the flags stop at warm" : "too few timer samples have found it running";
+  }
+
+  void explain_refusal(const MethodHistory::Refusal& refusal) {
+    const auto in_class = methods_.lower_bound({refusal.place.holder, 0});
+    const bool is_known = in_class != methods_.end() && in_class->first.holder == refusal.place.holder;
+    const std::string place = refusal.place.signature_hash != 0 ? name_of(refusal.place)
+                              : is_known                        ? dotted_name(in_class->second->holder->name)
+                                                                : "an array or a class";
+    add("  A stored {} body was not used, because at the time {}.", hearth::name_of(refusal.level),
+        fmt::format(fmt::runtime(refusal.reason.text()), place));
   }
 
   void explain_hosts(const Method& method) {

@@ -49,6 +49,7 @@ void append(const MethodLabel& method, const Entry& entry) {
 class Historian final : public Sink<InliningDecided>,
                         public Sink<Compiled>,
                         public Sink<CompileFailed>,
+                        public Sink<StoredBodyRefused>,
                         public Sink<Deoptimized>,
                         public Sink<Evicted>,
                         public Sink<Retired>,
@@ -73,7 +74,8 @@ class Historian final : public Sink<InliningDecided>,
                      .compile_id = event.compile_id,
                      .bytes = static_cast<uint32_t>(event.code_end - event.code_start),
                      .bci = event.loop_entry_bci.value_or(-1)});
-    if (!is_optimized) return;
+    if (event.is_from_store) history.refusal.reset();
+    if (!is_optimized || event.is_from_store) return;
     // A copy has no spare capacity.
     history.inlining[event.loop_entry_bci ? 1 : 0] = {event.compile_id, all->pending_calls[event.compile_id]};
     all->pending_calls.erase(event.compile_id);
@@ -84,6 +86,15 @@ class Historian final : public Sink<InliningDecided>,
     append(
         event.method,
         {.kind = Kind::kFailed, .level = event.level, .reason = Phrase(event.reason), .compile_id = event.compile_id});
+  }
+
+  void on(const StoredBodyRefused& event) override {
+    const auto* method = static_cast<const Method*>(event.place_method);
+    const MethodHistory::Refusal refusal{
+        event.level,
+        Phrase(event.reason),
+        {low_address(event.place_class), method != nullptr ? method->signature_hash : 0}};
+    histories().lock()->by_method[key_of(event.method)].refusal = refusal;
   }
 
   void on(const Deoptimized& event) override {
@@ -144,7 +155,8 @@ std::string_view Phrase::text() const { return (*phrases().lock())[index_]; }
 
 void start_method_histories() {
   static constinit Historian historian;
-  subscribe_to<InliningDecided, Compiled, CompileFailed, Deoptimized, Evicted, Retired, ClassUnloaded>(historian);
+  subscribe_to<InliningDecided, Compiled, CompileFailed, StoredBodyRefused, Deoptimized, Evicted, Retired,
+               ClassUnloaded>(historian);
 }
 
 MethodHistory history_of(const Method& method) {

@@ -68,6 +68,14 @@ struct MethodHistory {
     std::vector<Call> calls;
   };
 
+  // The last time that a stored body was not used. The place is a method, or a class with no signature.
+  struct Refusal {
+    OptLevel level;
+    Phrase reason;
+    MethodKey place;
+  };
+
+  std::optional<Refusal> refusal;
   std::vector<Entry> entries;  // The oldest first.
   uint32_t forgotten_entries = 0;
   Inlining inlining[2];

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/bits.h"
+#include "base/options.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -11,6 +12,7 @@
 #include "observe/compiler_statistics.h"
 #include "observe/method_text.h"
 #include "observe/x64/processor_names.h"
+#include "store/store.h"
 
 namespace hearth {
 namespace {
@@ -22,6 +24,15 @@ std::string queue_text(const QueueState& queue) {
 int64_t now_millis() { return uptime_nanos() / 1'000'000; }
 
 std::string record_text(const MethodLabel& method) { return fmt::format("j9m={:016X}", address_of(method.address)); }
+
+std::string store_options_text() {
+  std::string text;
+  for (const std::string& argument : options().vm_arguments) {
+    if (argument.starts_with("-Xshare:") || argument == "-Xnoaot" || argument.starts_with("-XX:HearthStore"))
+      text.append(text.empty() ? "" : " ").append(printable(argument));
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -46,8 +57,10 @@ std::string verbose_log_header(const JitOptions& jit, uintptr_t heap_end) {
   rule();
   line("AOT");
   line("options specified:");
+  line("     {}", store_options_text());
   line("");
   line("options in effect:");
+  for (const std::string& setting : store::settings()) line("     {}", printable(setting));
   line("");
   rule();
   line("JIT");
@@ -68,6 +81,13 @@ std::string verbose_log_header(const JitOptions& jit, uintptr_t heap_end) {
 }
 
 std::string verbose_log_line(const Compiled& event, Load load, bool with_time, int64_t millis) {
+  if (event.is_from_store) {
+    return fmt::format("+ (AOT load) {} @ {:016X}-{:016X} {} j9m={:016X} bcsz={}{} level={} t={} compThread=0\n",
+                       method_text(event.method), event.code_start, event.code_end, queue_text(event.queue),
+                       address_of(event.method.address), event.bytecode_size,
+                       event.loop_entry_bci ? fmt::format(" DLT@{}", *event.loop_entry_bci) : "", name_of(event.level),
+                       millis);
+  }
   std::string words;
   if (event.is_jni) words += " JNI";
   if (event.synchronous) words += " sync";

@@ -1,7 +1,11 @@
 #include "optimizer/optimizer.h"
 
+#include <algorithm>
+
+#include "base/compiler_control.h"
 #include "heap/access.h"
 #include "optimizer/builder/build_graph.h"
+#include "optimizer/code_store.h"
 #include "optimizer/il/printer.h"
 #include "optimizer/passes/pipeline.h"
 #include "optimizer/regalloc/checker.h"
@@ -37,7 +41,7 @@ std::vector<ObjectConstant> root_constants(const opt::VmView& vm, opt::Generated
   while (!needed.empty() && !needed.back()) needed.pop_back();
   std::vector<ObjectConstant> constants(needed.size());
   for (size_t index = 0; index < needed.size(); ++index) {
-    LoaderData* owner = vm.origins()[index].owner;
+    LoaderData* owner = &vm.owner_of_object(index);
     if (needed[index]) constants[index] = {owner, low_address(new_loader_root(*owner, vm.objects()[index]))};
   }
   for (Relocation& relocation : generated.code.relocations) {
@@ -54,32 +58,42 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
   opt::PhaseClock clock(request.compile_id);
   Arena arena;
   opt::Graph graph(arena);
-  opt::VmView vm(m, graph);
+  CodeStore* store = has_method_rules() ? nullptr : code_store;
+  // Warm code is soon replaced if it matters, so it can afford to load what it might have folded.
+  opt::VmView vm(m, &graph, store, request.level < OptLevel::kHot);
   vm.use(*request.method->holder);
   vm.use(*request.method->version);
+  vm.note_compiled(*request.method);
   OptimizationResult result = opt::build_graph(request, vm, graph);
   clock.end("build");
   if (!result.failure.empty()) return result;
 
   std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph, clock);
   if (!finished) return {"over the limit on time or memory"};
-  opt::GeneratedCode& generated = *finished;
+  for (const LowPtr<Method> method : vm.compiled_methods()) {
+    std::vector<LowPtr<Method>>& methods = finished->safepoints.methods;
+    if (std::ranges::count(methods, method.get(), &LowPtr<Method>::get) == 0) methods.push_back(method);
+  }
+  if (store != nullptr) store->keep(request, vm, *finished);
+  CompiledMethod compiled = finish_body(request, vm, *finished);
+  install(compiled);
+  return result;
+}
+
+CompiledMethod finish_body(const OptimizationRequest& request, const opt::VmView& vm, opt::GeneratedCode& generated) {
   const std::vector<ObjectConstant> constants = root_constants(vm, generated);
-  generated.safepoints.method_number(*request.method);
-  for (const LowPtr<Method> method : vm.inlined()) generated.safepoints.method_number(*method);
   CompiledMethod compiled{std::move(generated.code),
                           {.method = request.method, .level = request.level, .frame_size = generated.frame_size}};
   Body::Description& description = compiled.description;
   description.compile_id = request.compile_id;
-  description.safepoints.reset(generated.safepoints.finish(vm.loaders(), constants).release());
+  description.safepoints.reset(generated.safepoints.pack(vm.loaders(), constants).release());
   description.assumptions.assign(vm.assumptions().begin(), vm.assumptions().end());
   if (request.entry_bci) {
     description.is_loop_body = true;
     description.locks_at_entry = request.locks_at_entry;
     description.entries.push_back({0, static_cast<uint16_t>(*request.entry_bci)});
   }
-  install(compiled);
-  return result;
+  return compiled;
 }
 
 }  // namespace hearth

@@ -34,8 +34,6 @@ void bind_object(Module& module, Ref object) {
   set(object, field::Module_record, &module);
 }
 
-uint64_t edge(uint32_t from, const Module& to) { return uint64_t{from} << 32 | to.id; }
-
 Package* find_package(LoaderData& loader, std::string_view name) {
   const NameMap<Package*>& packages = tables_of(loader).packages;
   const auto found = packages.find(name);
@@ -144,6 +142,21 @@ void create_loader_tables(LoaderData& loader, Ref unnamed_module) {
 
 Module& module_of_object(Ref module) { return *record_of(module); }
 
+Module& record_module(LoaderData& loader, std::string_view name, Ref object, bool is_open) {
+  Module& record = name == kJavaBase ? *java_base : new_module(loader);
+  if (!record.is_named()) record.name = copy_text(loader, name);
+  record.is_open = is_open;
+  bind_object(record, object);
+  tables_of(loader).modules.emplace(record.name, &record);
+  if (&record == java_base) give_boot_mirrors_their_module(record);
+  return record;
+}
+
+Package& record_package(Module& module, std::string_view name) {
+  Package* existing = find_package(*module.loader, name);
+  return existing != nullptr ? *existing : add_package(module, name);
+}
+
 Result<void> define_module(Mutator& m, Handle module, bool is_open, Handle version, Handle location, Handle packages) {
   if (module.is_null()) return raise(m, Known::kNullPointerException, "Null module object");
   if (!is_module(*module)) {
@@ -166,20 +179,13 @@ Result<void> define_module(Mutator& m, Handle module, bool is_open, Handle versi
     const LockGuard guard(modules_mutex);
     conflict = conflict_with(loader, name, names);
     if (conflict.empty()) {
-      Module& record = name == kJavaBase ? *java_base : new_module(loader);
-      if (!record.is_named()) record.name = copy_text(loader, name);
+      Module& record = record_module(loader, name, *module, is_open);
       if (!version.is_null()) record.version = copy_text(loader, text_of(*version));
       if (!location.is_null()) record.location = copy_text(loader, text_of(*location));
-      record.is_open = is_open;
-      bind_object(record, *module);
-      tables_of(loader).modules.emplace(record.name, &record);
-      for (const std::string& package : names) {
-        if (find_package(loader, package) == nullptr) add_package(record, package);
-      }
+      for (const std::string& package : names) record_package(record, package);
     }
   }
   if (!conflict.empty()) return raise(m, Known::kIllegalStateException, "{}", conflict);
-  if (name == kJavaBase) give_boot_mirrors_their_module(*java_base);
   return {};
 }
 

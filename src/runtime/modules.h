@@ -42,6 +42,10 @@ inline Module& module_of(const Class& cls) { return *cls.package->module; }
 // Never collects.
 Module& module_of_object(Ref module);
 
+// Without checks. Under the modules' lock, or while the VM starts.
+Module& record_module(LoaderData& loader, std::string_view name, Ref object, bool is_open);
+Package& record_package(Module& module, std::string_view name);
+
 // The JVM_* functions of these names, with all their argument checks. A package is a String with dots.
 Result<void> define_module(Mutator& m, Handle module, bool is_open, Handle version, Handle location, Handle packages);
 Result<void> set_boot_loader_unnamed_module(Mutator& m, Handle module);

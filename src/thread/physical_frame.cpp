@@ -1,5 +1,7 @@
 #include "thread/physical_frame.h"
 
+#include "model/class.h"
+
 namespace hearth {
 
 void PhysicalFrame::start_run(ExitFrame* exit) {
@@ -50,6 +52,7 @@ Slot PhysicalFrame::value_of(const ValueLocation& value) const {
     case ValueLocation::Kind::kSlot:
       return value.width == ValueLocation::Width::kWide ? place_of(value) : static_cast<uint32_t>(place_of(value));
     case ValueLocation::Kind::kConstant: return to_slot(*site_.table->constants()[value.payload].root());
+    case ValueLocation::Kind::kMirror: return to_slot(site_.table->classes()[value.payload]->mirror);
     case ValueLocation::Kind::kBits: return value.payload;
     default: return 0;
   }

@@ -136,7 +136,7 @@ std::vector<VirtualObject> Safepoint::virtual_objects() const {
   const uint8_t* in = table_->data() + objects_ - 1;
   std::vector<VirtualObject> objects(read(in));
   for (VirtualObject& object : objects) {
-    object.cls = from_low_address<const Class>(read(in));
+    object.cls = table_->classes()[read(in)];
     if (object.cls->is_array()) object.length = static_cast<int32_t>(read(in));
     object.fields.resize(read(in));
     for (VirtualObject::Field& field : object.fields) {
@@ -163,22 +163,28 @@ std::optional<Safepoint> SafepointTable::find(uint32_t return_offset) const {
 }
 
 uint32_t SafepointTableWriter::method_number(Method& method) {
-  const auto [entry, is_new] = method_numbers_.try_emplace(&method, methods_.size());
-  if (is_new) methods_.emplace_back(&method);
+  const auto [entry, is_new] = method_numbers_.try_emplace(&method, parts_.methods.size());
+  if (is_new) parts_.methods.emplace_back(&method);
   return entry->second;
+}
+
+uint32_t SafepointTableWriter::class_number(const Class& cls) {
+  const auto number = std::ranges::find(parts_.classes, &cls, &LowPtr<const Class>::get) - parts_.classes.begin();
+  if (number == std::ssize(parts_.classes)) parts_.classes.emplace_back(&cls);
+  return number;
 }
 
 uint32_t SafepointTableWriter::share_record() {
   const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(record_.data()), record_.size()});
   for (auto [entry, end] = records_.equal_range(hash); entry != end; ++entry) {
-    if (entry->second + record_.size() <= data_.size() &&
-        std::equal(record_.begin(), record_.end(), data_.begin() + entry->second)) {
+    if (entry->second + record_.size() <= parts_.data.size() &&
+        std::equal(record_.begin(), record_.end(), parts_.data.begin() + entry->second)) {
       return entry->second + 1;
     }
   }
-  const auto offset = static_cast<uint32_t>(data_.size());
+  const auto offset = static_cast<uint32_t>(parts_.data.size());
   records_.emplace(hash, offset);
-  data_.insert(data_.end(), record_.begin(), record_.end());
+  parts_.data.insert(parts_.data.end(), record_.begin(), record_.end());
   return offset + 1;
 }
 
@@ -198,7 +204,7 @@ uint32_t SafepointTableWriter::add_objects(std::span<const VirtualObject> object
   record_.clear();
   write(record_, objects.size());
   for (const VirtualObject& object : objects) {
-    write(record_, low_address(object.cls));
+    write(record_, class_number(*object.cls));
     if (object.cls->is_array()) write(record_, object.length);
     write(record_, object.fields.size());
     for (const VirtualObject::Field& field : object.fields) {
@@ -209,7 +215,7 @@ uint32_t SafepointTableWriter::add_objects(std::span<const VirtualObject> object
   return share_record();
 }
 
-void SafepointTableWriter::add_safepoints(std::vector<Entry> entries) {
+SafepointTableParts SafepointTableWriter::finish(std::vector<Entry> entries) && {
   std::ranges::sort(entries, {}, &Entry::return_offset);
   uint32_t previous = 0;
   for (size_t index = 0; index < entries.size(); ++index) {
@@ -225,17 +231,19 @@ void SafepointTableWriter::add_safepoints(std::vector<Entry> entries) {
       write(record_, entry.trap_bci);
     }
     if (!entry.reference_slots.empty()) write_slots(record_, entry.reference_slots);
-    if (index % kSafepointsPerIndexEntry == 0) index_.push_back({previous, static_cast<uint32_t>(data_.size())});
-    write(data_, entry.return_offset - previous);
+    if (index % kSafepointsPerIndexEntry == 0)
+      parts_.index.push_back({previous, static_cast<uint32_t>(parts_.data.size())});
+    write(parts_.data, entry.return_offset - previous);
     previous = entry.return_offset;
-    write(data_, record_.size());
-    data_.insert(data_.end(), record_.begin(), record_.end());
+    write(parts_.data, record_.size());
+    parts_.data.insert(parts_.data.end(), record_.begin(), record_.end());
   }
+  return std::move(parts_);
 }
 
-std::unique_ptr<SafepointTable> SafepointTableWriter::finish(std::span<LoaderData* const> loaders,
-                                                             std::span<const ObjectConstant> constants) const {
-  return std::unique_ptr<SafepointTable>(SafepointTable::make(loaders, constants, index_, methods_, data_));
+std::unique_ptr<SafepointTable> SafepointTableParts::pack(std::span<LoaderData* const> loaders,
+                                                          std::span<const ObjectConstant> constants) const {
+  return std::unique_ptr<SafepointTable>(SafepointTable::make(loaders, constants, index, methods, classes, data));
 }
 
 }  // namespace hearth

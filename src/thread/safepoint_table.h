@@ -31,12 +31,12 @@ enum class Resume : uint8_t {
 };
 
 struct ValueLocation {
-  enum class Kind : uint8_t { kZero, kRegister, kSlot, kBits, kConstant, kVirtualObject };
+  enum class Kind : uint8_t { kZero, kRegister, kSlot, kBits, kConstant, kVirtualObject, kMirror };
   enum class Width : uint8_t { kNarrow, kWide, kReference };
 
   Kind kind = Kind::kZero;
   Width width = Width::kReference;
-  int64_t payload = 0;  // A register, a slot, the bits, or the number of a constant or of a virtual object.
+  int64_t payload = 0;  // A register, a slot, the bits, or the number of a constant, virtual object or class.
 };
 
 // An object that has not been allocated.
@@ -113,8 +113,8 @@ struct SafepointIndexEntry {
   uint32_t data_offset;
 };
 
-class SafepointTable
-    : public TrailingArrays<SafepointTable, LoaderData*, ObjectConstant, SafepointIndexEntry, LowPtr<Method>, uint8_t> {
+class SafepointTable : public TrailingArrays<SafepointTable, LoaderData*, ObjectConstant, SafepointIndexEntry,
+                                             LowPtr<Method>, LowPtr<const Class>, uint8_t> {
  public:
   std::optional<Safepoint> find(uint32_t return_offset) const;
 
@@ -123,14 +123,26 @@ class SafepointTable
   std::span<LoaderData* const> loaders() const { return array<LoaderData*>(); }
   // All whose bytecode went into the code: its own, and the inlined ones.
   std::span<const LowPtr<Method>> methods() const { return array<LowPtr<Method>>(); }
+  std::span<const LowPtr<const Class>> classes() const { return array<LowPtr<const Class>>(); }
 
  private:
   friend class FrameState;
   friend class Safepoint;
-  friend class SafepointTableWriter;
+  friend struct SafepointTableParts;
 
   // States and objects, then the safepoints by code offset.
   const uint8_t* data() const { return array<uint8_t>().data(); }
+};
+
+// A table before it is packed. The data names methods and classes only by their numbers.
+struct SafepointTableParts {
+  std::vector<uint8_t> data;
+  std::vector<SafepointIndexEntry> index;
+  std::vector<LowPtr<Method>> methods;
+  std::vector<LowPtr<const Class>> classes;
+
+  std::unique_ptr<SafepointTable> pack(std::span<LoaderData* const> loaders,
+                                       std::span<const ObjectConstant> constants) const;
 };
 
 class SafepointTableWriter {
@@ -151,17 +163,14 @@ class SafepointTableWriter {
   uint32_t add_state(Method& method, uint32_t bci, Resume resume, uint32_t caller,
                      std::span<const ValueLocation> values, uint32_t lock_count);
   uint32_t add_objects(std::span<const VirtualObject> objects);
-  void add_safepoints(std::vector<Entry> entries);  // All of them, after the states and objects.
-  uint32_t method_number(Method& method);
-  std::unique_ptr<SafepointTable> finish(std::span<LoaderData* const> loaders,
-                                         std::span<const ObjectConstant> constants) const;
+  uint32_t class_number(const Class& cls);
+  SafepointTableParts finish(std::vector<Entry> entries) &&;
 
  private:
+  uint32_t method_number(Method& method);
   uint32_t share_record();
 
-  std::vector<uint8_t> data_;
-  std::vector<SafepointIndexEntry> index_;
-  std::vector<LowPtr<Method>> methods_;
+  SafepointTableParts parts_;
   std::vector<uint8_t> record_;
   std::multimap<size_t, uint32_t> records_;  // Offsets, by the hash of the record.
   std::map<const Method*, uint32_t> method_numbers_;

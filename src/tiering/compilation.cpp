@@ -3,6 +3,7 @@
 #include <atomic>
 #include <string>
 
+#include "base/compiler_control.h"
 #include "base/options.h"
 #include "base/os.h"
 #include "baseline/template_compiler.h"
@@ -86,6 +87,12 @@ class Report {
   std::string trace_;
 };
 
+// Stored code takes no account of its size, and has not earned its room.
+bool is_half_full() {
+  const CodeCacheUsage usage = code_cache_usage();
+  return usage.used > usage.capacity / 2;
+}
+
 }  // namespace
 
 int64_t total_compilation_nanos() { return compilation_nanos; }
@@ -103,6 +110,32 @@ void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
   if (body == nullptr) return report.fail(kNoRoom);
   report.note_installed(*body);
   report.succeed(method.code_length());
+}
+
+CodeStore::Outcome install_stored_code(Mutator& m, const CodeStore::Wanted& wanted) {
+  CodeStore* store = code_store;
+  if (store == nullptr || !wanted.request.method->holder->has(Class::kHasStoredCode) || has_method_rules() ||
+      is_half_full())
+    return CodeStore::Outcome::kNone;
+  return store->load(m, wanted, [&](CompiledMethod& compiled) {
+    const uint32_t id = compiled.description.compile_id = ++compilations;
+    Method& method = *wanted.request.method;
+    const Body* body = nullptr;
+    if (install_optimized_body(compiled, body) != Installation::kInstalled) return false;
+    ++method.state().compilations;
+    if (event_enabled<Compiled>()) {
+      emit(Compiled{.method = label_of(method),
+                    .level = body->level(),
+                    .code_start = address_of(body->code()),
+                    .code_end = address_of(body->code()) + body->size(),
+                    .bytecode_size = method.code_length(),
+                    .reason = 'A',
+                    .loop_entry_bci = wanted.request.entry_bci,
+                    .compile_id = id,
+                    .is_from_store = true});
+    }
+    return true;
+  });
 }
 
 Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const RequestContext& context) {

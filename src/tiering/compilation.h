@@ -6,7 +6,7 @@
 
 #include "base/events.h"
 #include "model/method_label.h"
-#include "optimizer/optimizer.h"
+#include "optimizer/code_store.h"
 #include "thread/thread.h"
 
 namespace hearth {
@@ -21,6 +21,9 @@ struct RequestContext {
   int compiler_thread;
   QueueState queue;
 };
+
+// On the calling thread.
+CodeStore::Outcome install_stored_code(Mutator& m, const CodeStore::Wanted& wanted);
 
 enum class Optimized { kInstalled, kTryAgain, kImpossible };
 Optimized optimize_and_install(Mutator& m, OptimizationRequest request, const RequestContext& context);

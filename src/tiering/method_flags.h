@@ -20,6 +20,7 @@ enum TieringFlag : uint32_t {
   kProfileIsMature = 256,
   kHasCounted = 512,
   kSawRedefinition = 1 << 27,
+  kAwaitsStoredCode = 1 << 16,  // Its counter is set for another try, and not for its maturity.
   // Only tiering/control.h sets these.
   kColdBarred = 1 << 28,
   kColdLoopsBarred = 1 << 29,

@@ -31,6 +31,7 @@ constexpr int32_t kMatureThreshold = 2500;
 constexpr int32_t kOptimizerOnlyThreshold = 1000;
 // How often a method whose request is waiting looks for its code, and gains heat.
 constexpr int32_t kWaitingTicks = 2500;
+constexpr int32_t kTicksUntilStoreRetry = 400;
 constexpr int32_t kNever = INT32_MAX;
 // A loop that has gone on for this many more ticks in one activation is worth code of its own.
 constexpr uint32_t kLoopHeat = 12;
@@ -98,6 +99,23 @@ void complete(const OptimizationRequest& request, Optimized outcome) {
   start_sampler();
 }
 
+CodeStore::Outcome try_stored_code(Mutator& m, OptimizationRequest request, OptLevel least_level) {
+  Method& method = *request.method;
+  if (!method.holder->has(Class::kHasStoredCode) || !may_compile(method) || !may_optimize(method) ||
+      (flags_of(method) & kQueued) != 0)
+    return CodeStore::Outcome::kNone;
+  const auto outcome = install_stored_code(m, {request, least_level, (flags_of(method) & kWasDiscarded) != 0});
+  if (outcome == CodeStore::Outcome::kInstalled) {
+    if (!request.entry_bci) method.counter = kWaitingTicks;
+    start_sampler();
+  }
+  return outcome;
+}
+
+CodeStore::Outcome try_stored_code(Mutator& m, Method& method, OptLevel least_level = OptLevel::kWarm) {
+  return try_stored_code(m, {&method, tiers.top}, least_level);
+}
+
 void request_optimization(Mutator& m, Method& method, OptLevel level, char reason) {
   if ((flags_of(method) & kQueued) == 0 && deserves_room(method, level) && try_claim(method, kQueued))
     enqueue_compilation(m, {&method, level}, reason, waits_for(method), complete);
@@ -146,6 +164,12 @@ void promote(Mutator& m, Method& method) {
   const Body* current = load_acquire(state.body);
   credit_interpreted_ticks(method, try_claim(method, kHasCounted) ? std::max(tiers.first_threshold, 1) : kWaitingTicks);
   if (current != nullptr && !current->is_profiling()) return;
+  const CodeStore::Outcome stored = try_stored_code(m, method);
+  if (stored == CodeStore::Outcome::kInstalled) return;
+  if ((flags_of(method).fetch_and(~kAwaitsStoredCode) & kAwaitsStoredCode) != 0 && current != nullptr) {
+    method.counter = tiers.mature_threshold - kTicksUntilStoreRetry;
+    return;
+  }
   if (current != nullptr) flags_of(method) |= kProfileIsMature;
   // A method that was only evicted need not profile again.
   if (may_optimize(method) &&
@@ -153,6 +177,9 @@ void promote(Mutator& m, Method& method) {
     request_optimization(m, method, level_for(method), reason_to_optimize(method));
   } else {
     compile_cold(m, method);
+    if (stored != CodeStore::Outcome::kWaiting) return;
+    flags_of(method) |= kAwaitsStoredCode;
+    method.counter = kTicksUntilStoreRetry;
   }
 }
 
@@ -164,7 +191,8 @@ void credit_sample(Mutator& m, const Body* body) {
   method.state().heat += kHeatPerSample;
   if (++body->samples >= kSamplesUntilHot && body->is_optimized() && body->level() < tiers.top &&
       (flags_of(method) & kHotFailed) == 0 && (body->samples >= kSamplesUntilHotIfScarce || !is_room_scarce())) {
-    request_optimization(m, method, tiers.top, 'T');
+    if (try_stored_code(m, method, tiers.top) != CodeStore::Outcome::kInstalled)
+      request_optimization(m, method, tiers.top, 'T');
   }
 }
 
@@ -194,17 +222,20 @@ const Body* better_body(Mutator& m) {
   return body != nullptr && body != body_of(frame) && body->entry_at(frame.bci()) != nullptr ? body : nullptr;
 }
 
-void request_loop_body(Mutator& m) {
+void request_loop_body(Mutator& m, bool may_compile_it) {
   const PhysicalFrame frame(m);
   Method& method = frame.method();
   const uint32_t locks = locks_held_by(m, frame);
   if (!may_compile(method) || !may_optimize(method) ||
       (flags_of(method) & (kLoopFailed | kOptimizedLoopsBarred)) != 0 || locks > UINT8_MAX ||
       find_loop_body(method, frame.bci()) != nullptr || slot_maps_of(method).stack_depth_at(frame.bci()) != 0 ||
-      !deserves_room(method, tiers.top) || !try_claim(method, kLoopQueued)) {
+      !deserves_room(method, tiers.top)) {
     return;
   }
-  enqueue_compilation(m, {&method, tiers.top, frame.bci(), locks}, 'Z', waits_for(method), complete);
+  const OptimizationRequest request{&method, tiers.top, frame.bci(), locks};
+  if (try_stored_code(m, request, OptLevel::kWarm) != CodeStore::Outcome::kInstalled && may_compile_it &&
+      try_claim(method, kLoopQueued))
+    enqueue_compilation(m, request, 'Z', waits_for(method), complete);
 }
 
 // Counts how long one activation has been looping since its method was mature.
@@ -321,7 +352,7 @@ void on_method_entry(Mutator& m, ExitFrame& call, uintptr_t lowest_address) {
       method.counter = !tiers.has_cold ? backed_off(method, tiers.first_threshold) : was_evicted ? kColdThreshold : 0;
       flags_of(method) &= ~kHasCounted;
     }
-    if (method.counter == 0) promote(m, method);
+    if (try_stored_code(m, method) != CodeStore::Outcome::kInstalled && method.counter == 0) promote(m, method);
     return;
   }
   if (method.entry == address_of(x64::Stub::kCountedEntry) && method.state().watched_calls_left < 0)
@@ -338,7 +369,10 @@ Continuation on_loop(Mutator& m) {
   if (!enters_loops || better_body(m) == nullptr) promote(m, method);
   if (method.counter < 0) method.counter = kWaitingTicks;
   if (!enters_loops) return {};
-  if (better_body(m) == nullptr && has_looped_long(PhysicalFrame(m))) request_loop_body(m);
+  if (better_body(m) == nullptr) {
+    const bool is_long = has_looped_long(PhysicalFrame(m));
+    if (is_long || method.holder->has(Class::kHasStoredCode)) request_loop_body(m, is_long);
+  }
   const Body* body = better_body(m);
   if (body == nullptr) return {};
   const PhysicalFrame frame(m);

@@ -19,6 +19,8 @@
 #include "runtime/stack_trace.h"
 #include "runtime/strings.h"
 #include "runtime/upcalls.h"
+#include "store/module_layer.h"
+#include "store/store.h"
 #include "tiering/execution.h"
 #include "vm/counter_file.h"
 #include "vm/lifecycle.h"
@@ -30,6 +32,9 @@ namespace hearth {
 namespace {
 
 constexpr std::string_view kFailureHeading = "Error occurred during initialization of VM\n";
+
+// The order of a program's hash tables must not depend on how many hashes start-up took, which the store changes.
+constexpr uint32_t kFirstHashSeed = 0x2545F491;
 
 constinit std::atomic<int64_t> start_millis = 0;
 constinit std::atomic<int64_t> ready_millis = 0;
@@ -94,10 +99,13 @@ Result<void> boot_class_library(Mutator& m, const ApiHooks& api) {
   // The stubs of all method-handle primitives are made together, from its offsets, when a VarHandle may be their only
   // user.
   TRY(load_known(m, Known::kLambdaForm));
+  const bool has_stored_layer = TRY(store::restore_module_layer(m));
   // It has printed why.
   if (TRY(upcall<int32_t>(m, phase2, false, false)) != 0) halt_vm(m, 1);
+  if (!has_stored_layer) TRY(store::keep_module_layer(m));
   if (agent_listener != nullptr) agent_listener->vm_started(m);
   TRY(upcall(m, phase3));
+  m.hash_seed = kFirstHashSeed;
   ready_millis = wall_clock_millis();
   note_end_of_startup();
   api.prepare_attach_listener(m);
@@ -130,6 +138,8 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
     refuse_to_start(problem);
   if (!initialize_heap() || !start_execution()) return JNI_ENOMEM;
   write_fully(STDOUT_FILENO, requested_flag_listings());
+  store::start(java_home());
+  at_vm_exit(&store::stop);
   if (!start_observers(heap_end_address())) return JNI_ERR;
   at_vm_exit(&stop_observers);
   at_vm_exit(&withdraw_counters);

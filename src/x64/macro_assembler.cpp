@@ -44,8 +44,7 @@ void MacroAssembler::mark_card(const RegExp& slot) {
 }
 
 void MacroAssembler::mark_static_card(uint32_t field_address) {
-  const uint8_t* card = gc_fast_paths.card_table + (field_address >> GcFastPaths::kCardShift);
-  mov(byte[at(Symbol::Kind::kStaticFieldCard, card)], GcFastPaths::kDirtyCard);
+  mov(byte[RegExp(symbol(Symbol::Kind::kStaticFieldCard, field_address))], GcFastPaths::kDirtyCard);
 }
 
 void MacroAssembler::full_fence() {

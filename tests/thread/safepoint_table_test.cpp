@@ -133,8 +133,7 @@ TEST_F(SafepointTableTest, ReadsBackWhatWasWritten) {
     const uint32_t offset = 1 + below(5000);
     if (!all.contains(offset)) entries.push_back((all[offset] = write_any(writer, offset)).entry);
   }
-  writer.add_safepoints(entries);
-  const std::unique_ptr<SafepointTable> table = writer.finish({}, {});
+  const std::unique_ptr<SafepointTable> table = std::move(writer).finish(entries).pack({}, {});
   for (uint32_t offset = 0; offset < 5100; ++offset) {
     SCOPED_TRACE(offset);
     const std::optional<Safepoint> found = table->find(offset);

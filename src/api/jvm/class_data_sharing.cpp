@@ -1,7 +1,9 @@
-// The class library's hooks for HotSpot's archives. Hearth has none: it says so, and the library then does the work.
+// The class library's hooks for HotSpot's archives. Hearth uses one, for the store's module layer; of the rest it says
+// that there is no archive, and the library then does the work.
 #include "api/jni/handles.h"
 #include "api/jvm/export.h"
 #include "runtime/exceptions.h"
+#include "store/module_layer.h"
 
 namespace hearth {
 namespace {
@@ -38,7 +40,7 @@ HEARTH_EXPORT void JVM_RegisterLambdaProxyClassForArchiving(JNIEnv* env, jclass 
 }
 
 HEARTH_EXPORT void JVM_DefineArchivedModules(JNIEnv* env, jobject /*platform_loader*/, jobject /*system_loader*/) {
-  refuse(env, __func__);
+  in_vm(env, [](Mutator& m) { return store::adjust_module_layer(m); });
 }
 
 HEARTH_EXPORT void JVM_LogLambdaFormInvoker(JNIEnv* env, jstring /*line*/) { refuse(env, __func__); }

@@ -1,5 +1,6 @@
 // Finding and defining classes, and what loaders ask about packages and assertions.
 #include "runtime/class_loading.h"
+#include "runtime/class_store.h"
 
 #include "api/jni/handles.h"
 #include "api/jvm/export.h"
@@ -61,7 +62,7 @@ HEARTH_EXPORT jclass JVM_FindClassFromClass(JNIEnv* env, const char* name, jbool
   return in_vm(env, [&](Mutator& m) {
     return initialized_if(
         m, initialize,
-        from == nullptr ? load_class(m, LoaderData::boot(), name) : load_class_from(m, class_of(from), name));
+        from == nullptr ? load_class(m, LoaderData::boot(), name) : load_for_verifier(m, class_of(from), name));
   });
 }
 

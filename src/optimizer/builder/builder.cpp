@@ -50,7 +50,7 @@ void Builder::enter_at_top() {
     if (index == 0 && !method.is_static()) {
       node->facts = {method.holder, method.holder->is_leaf(), true};
     } else {
-      node->facts = VmView::declared_facts(*method.holder, *parameter);
+      node->facts = vm_.declared_facts(*method.holder, *parameter);
       ++parameter;
     }
     scope_->values[argument.slot_offset / -8] = node;
@@ -164,7 +164,8 @@ Node* Builder::with_trap(Node* node, Trap trap, Node* state) {
 Node* Builder::guard(const Test& test, Trap trap) {
   Test decided = test;
   const bool holds = reducer_.decide(decided) == true;
-  if (const std::optional<uint32_t> handler_bci = holds ? std::nullopt : handler_that_ignores(*scope_, test, trap)) {
+  if (const std::optional<uint32_t> handler_bci =
+          holds ? std::nullopt : handler_that_ignores(vm_, *scope_, test, trap)) {
     Node* before = checkpoint_;
     const auto [passed, failed] = split(decided, 0.5F);
     resume({failed, before, {}, {}});

@@ -80,7 +80,7 @@ void Builder::build_instruction() {
     case k_athrow: return is_debuggable ? deoptimize(Trap::kNone) : throw_exception(null_check(pop()));
     case k_checkcast:
     case k_instanceof: return test_type(op == k_checkcast);
-    case k_monitorenter: scope_->method.set(Method::kUsesMonitors); return lock(null_check(pop()), at.next_bci());
+    case k_monitorenter: vm_.note_uses_monitors(scope_->method); return lock(null_check(pop()), at.next_bci());
     case k_monitorexit: return unlock(null_check(pop()));
     default: return build_arithmetic(op);
   }
@@ -122,12 +122,13 @@ void Builder::shuffle(Bytecode op) {
 
 // Otherwise deoptimizes.
 bool Builder::may_use(const Class& cls) {
-  const ClassState state = load_acquire(cls.state);
-  if (state == ClassState::kInitializing) {
+  if (vm_.is_initialized(cls)) return reachable_;
+  if (const ClassState state = load_acquire(cls.state);
+      state == ClassState::kInitializing || state == ClassState::kInitialized) {
     Node* allowed = graph_.make(Op::kMayUseClass, Type::kI32);
     allowed->subject = &cls;
     guard({Condition::kNotEqual, add(allowed), graph_.int_constant(0)}, Trap::kUnlinked);
-  } else if (state != ClassState::kInitialized) {
+  } else {
     deoptimize(Trap::kUnlinked);
   }
   return reachable_;
@@ -187,7 +188,7 @@ void Builder::store_element(BasicType type) {
 }
 
 void Builder::access_field(Bytecode op) {
-  const Field* field = VmView::linked_field(scope_->method, scope_->at);
+  const Field* field = vm_.linked_field(scope_->method, scope_->at);
   if (field == nullptr) return deoptimize(Trap::kUnlinked);
   if (field->is_static() && !may_use(*field->holder)) return;
   const bool is_put = op == Bytecode::k_putfield || op == Bytecode::k_putstatic;
@@ -207,7 +208,7 @@ void Builder::access_field(Bytecode op) {
   Node* loaded =
       add_memory(Op::kLoadField, field->type, field->offset, location, {holder}, is_volatile ? Node::kVolatile : 0);
   if (loaded->id >= first_new_id && field->type == BasicType::kReference)
-    loaded->facts = VmView::declared_facts(*field->holder, field->descriptor());
+    loaded->facts = vm_.declared_facts(*field->holder, field->descriptor());
   push(loaded);
 }
 
@@ -231,7 +232,7 @@ void Builder::allocate(Bytecode op) {
   const Instruction at = scope_->at;
   if (op == Bytecode::k_newarray)
     return push(new_array(primitive_array_class(static_cast<BasicType>(at.immediate())), pop()));
-  const Class* cls = VmView::linked_class(scope_->method, at.pool_index());
+  const Class* cls = vm_.linked_class(scope_->method, at.pool_index());
   if (cls != nullptr && op == Bytecode::k_anewarray) cls = cls->array_class.acquire();
   if (cls == nullptr || (op == Bytecode::k_new && (cls->is_abstract() || cls->is_array())))
     return deoptimize(Trap::kUnlinked);
@@ -269,7 +270,7 @@ Node* Builder::speculate_on_type(Node* object, const Class& wanted) {
 
 void Builder::test_type(bool is_cast) {
   Node* object = best(pop());
-  const Class* cls = VmView::linked_class(scope_->method, scope_->at.pool_index());
+  const Class* cls = vm_.linked_class(scope_->method, scope_->at.pool_index());
   if (cls == nullptr) {
     guard({Condition::kEqual, object, graph_.null()}, Trap::kUnlinked);
     return push(is_cast ? graph_.null() : graph_.int_constant(0));

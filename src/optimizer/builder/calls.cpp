@@ -7,7 +7,6 @@
 #include "model/loader_data.h"
 #include "model/method_label.h"
 #include "optimizer/builder/builder.h"
-#include "runtime/devirtualization.h"
 
 namespace hearth::opt {
 namespace {
@@ -156,7 +155,7 @@ bool Builder::call_by_profile(const CallSite& call, std::vector<Edge>& exits) {
   float covered = 0;
   for (const SeenTypes::Row& row : std::span(seen.rows, seen.row_count)) {
     const Test test{Condition::kExactClass, call.arguments[0], graph_.class_constant(*row.cls)};
-    Method* target = selected_so_far(*row.cls, *call.method);
+    Method* target = vm_.selection(*row.cls, *call.method);
     if (target == nullptr || evaluate(test, call.arguments[0]->facts) == false) continue;
     cases.push_back({test, target, static_cast<float>(row.count) / static_cast<float>(seen.total)});
     covered += cases.back().share;
@@ -201,7 +200,7 @@ void Builder::call_directly(const CallSite& call, Method& callee, std::vector<Ed
   if (&target == &callee && target.info != nullptr && target.holder->loader->is_boot() &&
       !target.has(Method::kDebugged)) {
     if (const std::optional<Node*> result = build_intrinsic(*this, target, call.arguments)) {
-      if (!target.is_native()) vm_.note_inlined(target);
+      if (!target.is_native()) vm_.note_compiled(target);
       report_inlining(target, true, "intrinsic");
       return leave_with_result(*result, exits);
     }
@@ -247,7 +246,7 @@ std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& tar
     return "too recursive";
   if (is_forced || advice == InliningAdvice::kAlways)
     return inlined_size_ > kMaxForcedTotal ? "the budget is spent" : shape_of(target).obstacle();
-  if (target.entry == Method::first_entry && VmView::profile_of(target) == nullptr) return "never called";
+  if (!VmView::has_run(target)) return "never called";
   if (target.code_length() > 8 * limits.hot_callee) return "too large";
 
   const MethodShape& shape = shape_of(target);
@@ -270,7 +269,7 @@ void Builder::inline_call(const CallSite& call, Method& target, std::vector<Edge
   const bool is_forced = must_inline(target);
   const MethodShape& shape = shape_of(target);
   if (shape.reached_size() > kTrivialSize) inlined_size_ += is_forced ? shape.reached_size() / 8 : shape.reached_size();
-  vm_.note_inlined(target);
+  vm_.note_compiled(target);
   // The callee has no state before it holds its monitor.
   if (target.is_synchronized()) prepare_for_escape();
   Scope* caller = scope_;
@@ -327,8 +326,7 @@ void Builder::emit_call(const CallSite& call, Method& target, bool dispatches, s
     resume({block->successors[0], nullptr, {}, {}});
     if (type != Type::kVoid) result = add(Op::kInvokeResult, type, {});
   }
-  if (type == Type::kRef)
-    result->facts = VmView::declared_facts(*target.holder, return_descriptor(target.descriptor()));
+  if (type == Type::kRef) result->facts = vm_.declared_facts(*target.holder, return_descriptor(target.descriptor()));
   leave_with_result(type != Type::kVoid ? result : nullptr, exits);
 }
 

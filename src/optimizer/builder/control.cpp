@@ -371,7 +371,7 @@ bool Builder::try_handlers(Node* exception) {
     std::optional<bool> catches = true;
     Test test{};
     if (handler.catch_type_index != 0) {
-      const Class* type = VmView::linked_class(scope.method, handler.catch_type_index);
+      const Class* type = vm_.linked_class(scope.method, handler.catch_type_index);
       if (type == nullptr) {
         deoptimize(Trap::kUnlinked);
         return false;

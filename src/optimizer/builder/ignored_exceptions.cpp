@@ -22,7 +22,7 @@ const Class* exception_of(Bytecode op, const Test& test, Trap trap) {
 
 }  // namespace
 
-std::optional<uint32_t> handler_that_ignores(const Scope& scope, const Test& test, Trap trap) {
+std::optional<uint32_t> handler_that_ignores(VmView& vm, const Scope& scope, const Test& test, Trap trap) {
   const uint32_t bci = scope.at.bci();
   if (is_debuggable || scope.shape.handlers().empty() ||
       VmView::trap_count(scope.method, bci, Trap::kException) < kFrequentExceptions)
@@ -31,7 +31,7 @@ std::optional<uint32_t> handler_that_ignores(const Scope& scope, const Test& tes
   for (const MethodShape::Handler& handler : scope.shape.handlers()) {
     if (!handler.covers(bci)) continue;
     const Class* caught =
-        handler.catch_type_index != 0 ? VmView::linked_class(scope.method, handler.catch_type_index) : nullptr;
+        handler.catch_type_index != 0 ? vm.linked_class(scope.method, handler.catch_type_index) : nullptr;
     if (thrown == nullptr || caught == nullptr) break;
     if (!thrown->is_subtype_of(*caught)) continue;
     const Instruction first(scope.method.code, handler.handler_bci);

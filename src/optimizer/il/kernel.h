@@ -1,8 +1,5 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-
 namespace hearth::opt {
 
 // A C++ function that optimized code calls directly. It takes and returns integers, pointers and Refs, and neither
@@ -14,7 +11,6 @@ struct Kernel {
 
   const char* name;
   const void* function;
-  mutable std::atomic<const uint8_t*> stub = nullptr;  // Made on first use.
 };
 
 }  // namespace hearth::opt

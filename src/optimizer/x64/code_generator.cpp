@@ -6,7 +6,7 @@
 #include "optimizer/il/kernel.h"
 #include "optimizer/passes/loops.h"
 #include "optimizer/x64/vector_loop.h"
-#include "x64/stub_generator.h"
+#include "x64/kernel_stubs.h"
 #include "x64/switch.h"
 
 namespace hearth::opt {
@@ -34,21 +34,6 @@ uint32_t deoptimized_size(const Node* state) {
             sizeof(Slot) * (state->method->max_locals + state->method->max_stack);
   }
   return size;
-}
-
-// Java frames are not aligned.
-const uint8_t* stub_of(const Kernel& kernel) {
-  if (kernel.stub == nullptr) {
-    kernel.stub = generate_fixed([&](MacroAssembler& a) {
-      a.push(rbp);
-      a.mov(rbp, rsp);
-      a.and_(rsp, ~15U);
-      a.call_cpp(kernel.function);
-      a.leave();
-      a.ret();
-    });
-  }
-  return kernel.stub;
 }
 
 }  // namespace
@@ -146,8 +131,7 @@ GeneratedCode CodeGenerator::generate() && {
     if (pending.handler != Label::kNone) pending.entry.catch_offset = a_.offset_of(pending.handler);
     entries.push_back(std::move(pending.entry));
   }
-  table_.add_safepoints(std::move(entries));
-  return {std::move(code), std::move(table_), frame_size_, std::move(needed_constants_)};
+  return {std::move(code), std::move(table_).finish(std::move(entries)), frame_size_, std::move(needed_constants_)};
 }
 
 Label CodeGenerator::defer(std::function<void()> emit_path) {
@@ -334,7 +318,7 @@ void CodeGenerator::emit_vector_loop(const Step& step) {
 
 void CodeGenerator::emit_kernel_call(const Step& step) {
   pass_arguments(step, kKernelArgumentRegisters);
-  a_.call_fixed(stub_of(*static_cast<const Kernel*>(step.node->subject)));
+  a_.call_fixed(stub_for_kernel(static_cast<const Kernel*>(step.node->subject)->function));
   if (is_float(step.node->type)) a_.movq(xmm(step.result), rax);
   if (step.node->type == Type::kI32 || step.node->type == Type::kRef) a_.mov(eax, eax);
 }

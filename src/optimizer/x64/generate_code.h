@@ -10,7 +10,7 @@ namespace hearth::opt {
 
 struct GeneratedCode {
   RelocatableCode code;  // An object constant's symbol holds its number.
-  SafepointTableWriter safepoints;
+  SafepointTableParts safepoints;
   uint32_t frame_size;
   std::vector<bool> needed_constants;
 };

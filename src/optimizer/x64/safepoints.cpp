@@ -13,7 +13,7 @@ ValueLocation CodeGenerator::locate(const Node* value, const Snapshot& snapshot,
                                                 : Width::kNarrow;
   switch (value->op) {
     case Op::kConstant: return value->value == 0 ? ValueLocation{} : ValueLocation{Kind::kBits, width, value->value};
-    case Op::kMirrorConstant: return {Kind::kBits, width, value->subject_class().mirror.bits()};
+    case Op::kMirrorConstant: return {Kind::kMirror, width, table_.class_number(value->subject_class())};
     case Op::kObjectConstant:
       needed_constants_.resize(std::max<size_t>(needed_constants_.size(), value->value + 1));
       needed_constants_[value->value] = true;

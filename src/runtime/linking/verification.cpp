@@ -1,11 +1,14 @@
 // Linking a class (JVMS 5.4.1 and 5.4.2).
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "base/options.h"
 #include "classfile/slot_maps.h"
 #include "classfile/verifier.h"
 #include "runtime/agent_listener.h"
 #include "runtime/class_loading.h"
+#include "runtime/class_store.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking/resolution.h"
 #include "runtime/loading/definition.h"
@@ -15,6 +18,9 @@
 
 namespace hearth {
 namespace {
+
+// The classes that the verification which this thread is running has loaded, in order.
+constinit thread_local std::vector<Class*>* consulted_classes = nullptr;
 
 class LoadingEnvironment final : public VerifierEnvironment {
  public:
@@ -50,7 +56,7 @@ class LoadingEnvironment final : public VerifierEnvironment {
  private:
   static Answer answer(bool yes) { return yes ? Answer::kYes : Answer::kNo; }
 
-  Result<Class*> load(std::string_view name) { return name == cls_.name ? &cls_ : load_class_from(m_, cls_, name); }
+  Result<Class*> load(std::string_view name) { return name == cls_.name ? &cls_ : load_for_verifier(m_, cls_, name); }
 
   Mutator& m_;
   Class& cls_;
@@ -95,6 +101,17 @@ Result<void> verify(Mutator& m, Class& cls, const ClassVersion& version) {
                "{}", result.message);
 }
 
+Result<void> verify_unless_stored(Mutator& m, Class& cls) {
+  if (class_store == nullptr) return verify(m, cls, *cls.version);
+  if (TRY(class_store->replay_verification(m, cls))) return {};
+  std::vector<Class*> consulted;
+  std::vector<Class*>* outer = std::exchange(consulted_classes, &consulted);
+  const Result<void> verified = verify(m, cls, *cls.version);
+  consulted_classes = outer;
+  if (verified.ok()) class_store->note_verified(cls, consulted);
+  return verified;
+}
+
 Result<void> check_subroutines(Mutator& m, const ClassVersion& version) {
   for (const Method& method : version.methods) {
     if (version.file.major_version() > kTypeCheckingMajorVersion) break;
@@ -116,6 +133,13 @@ const ClassVersion& version_to_verify(const Class& cls) {
   return inferred_version != nullptr && inferred_version->file.name() == cls.name ? *inferred_version : *cls.version;
 }
 
+Result<Class*> load_for_verifier(Mutator& m, Class& verified, std::string_view name) {
+  Class* loaded = TRY(load_class_from(m, verified, name));
+  if (consulted_classes != nullptr && std::ranges::count(*consulted_classes, loaded) == 0)
+    consulted_classes->push_back(loaded);
+  return loaded;
+}
+
 // Threads may race to link a class, and a failure is not remembered: the work has no effect that a repeat would change.
 Result<void> link_class(Mutator& m, Class& cls) {
   if (load_acquire(cls.state) != ClassState::kLoaded) return {};
@@ -123,7 +147,7 @@ Result<void> link_class(Mutator& m, Class& cls) {
   const Rooted keep_alive(m, cls.mirror);
   if (cls.super != nullptr) TRY(link_class(m, *cls.super));
   for (Class* interface : cls.interfaces) TRY(link_class(m, *interface));
-  if (needs_verification(cls, cls.has(Class::kTrusted))) TRY(verify(m, cls, *cls.version));
+  if (needs_verification(cls, cls.has(Class::kTrusted))) TRY(verify_unless_stored(m, cls));
   TRY(check_subroutines(m, *cls.version));
   TRY(constrain_overriding_methods(m, cls));
   ClassState expected = ClassState::kLoaded;

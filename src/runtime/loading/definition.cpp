@@ -14,6 +14,7 @@
 #include "model/metadata_space.h"
 #include "runtime/access_control.h"
 #include "runtime/agent_listener.h"
+#include "runtime/class_store.h"
 #include "runtime/exceptions.h"
 #include "runtime/hierarchy.h"
 #include "runtime/loading/class_builder.h"
@@ -144,9 +145,12 @@ class Definer {
     const bool is_privileged = how.honour_vm_annotations;
     how.honour_vm_annotations |= has(ClassDefinition::kVmAnnotations);
     how.trusted = (is_from_image() && !options().verify_local) || has(ClassDefinition::kVmMade);
-    parsed_ = parse_class_file(bytes_.current(), how);
+    if (class_store != nullptr)
+      recognized_ = class_store->recognize(is_from_image() ? in_image_ : bytes_.current(), is_from_image(), how);
+    if (recognized_.index.empty()) parsed_ = parse_class_file(bytes_.current(), how);
     if (parsed_.error) return raise(m_, error_class_of(parsed_.error->kind), "{}", parsed_.error->message);
-    file_ = ClassFile(bytes_.current().data(), parsed_.index.data());
+    file_ =
+        ClassFile(bytes_.current().data(), recognized_.index.empty() ? parsed_.index.data() : recognized_.index.data());
     if (definition_.name.data() != nullptr && !has(ClassDefinition::kHidden) && definition_.name != file_.name()) {
       return raise(m_, Known::kNoClassDefFoundError, "{} (wrong name: {})", definition_.name, file_.name());
     }
@@ -203,7 +207,7 @@ class Definer {
   Result<Class*> build_in(LoaderData& owner) {
     const KeepLoaderAlive keep_alive(owner);
     const ClassFile file(is_from_image() ? in_image_.data() : copy_array(owner, bytes_.current()).data(),
-                         copy_array<uint32_t>(owner, parsed_.index).data());
+                         copy_array(owner, file_.index()).data());
     const uint32_t flags = (has(ClassDefinition::kHidden) ? uint32_t{Class::kHidden} : 0) |
                            (is_from_image() || has(ClassDefinition::kVmMade) ? uint32_t{Class::kTrusted} : 0);
     Class& cls = begin_class(owner, file, super_, interfaces_, flags);
@@ -240,6 +244,7 @@ class Definer {
         return handle_duplicate(*TRY(winner));
       }
     }
+    if (class_store != nullptr) class_store->note_defined(cls, recognized_, definition_);
     count_loaded_class(cls, monotonic_nanos() - start_nanos_);
     if (event_enabled<ClassLoaded>()) emit(ClassLoaded{cls.name, definition_.source, &cls, start_nanos_});
     if (agent_listener != nullptr) agent_listener->class_loaded(m_, cls);
@@ -252,7 +257,8 @@ class Definer {
   ClassBytes bytes_;
   std::span<const uint8_t> in_image_;  // The same bytes in the JDK's image, if they are there.
   const int64_t start_nanos_ = monotonic_nanos();
-  ParseResult parsed_;
+  ClassStore::Recognized recognized_;
+  ParseResult parsed_;  // Unless the store has the index.
   ClassFile file_;
   Class* super_ = nullptr;
   std::vector<LowPtr<Class>> interfaces_;

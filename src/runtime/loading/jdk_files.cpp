@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 #include <optional>
 #include <vector>
@@ -84,6 +85,16 @@ void* jdk_function(std::string_view library, const char* name) {
   if (function == nullptr) fatal("cannot use {} of {}: {}", name, path, dlerror());  // NOLINT(concurrency-mt-unsafe)
   return function;
 }
+
+// The start of the image is a hash table of all its names, and then their places.
+uint64_t image_identity() {
+  struct stat status {};
+  stat((files->home + "/lib/modules").c_str(), &status);
+  const std::span<const uint8_t> bytes = files->image->bytes();
+  return XXH3_64bits_withSeed(bytes.data(), std::min(bytes.size(), 4 * kKiB), bytes.size() << 32 ^ status.st_mtime);
+}
+
+size_t offset_in_image(const uint8_t* bytes) { return bytes - files->image->bytes().data(); }
 
 std::span<const uint8_t> class_in_image(std::string_view module, std::string_view class_name) {
   return resource_in_image(module, std::string(class_name).append(".class"));

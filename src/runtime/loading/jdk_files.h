@@ -15,6 +15,11 @@ std::string open_jdk_files(const std::string& home);
 // A function of one of the JDK's own libraries, such as ("zip", "ZIP_Open"). A JDK without it is fatal.
 void* jdk_function(std::string_view library, const char* name);
 
+// Differs from one JDK image to another, wherever it is installed.
+uint64_t image_identity();
+// Where in the image some of its bytes are.
+size_t offset_in_image(const uint8_t* bytes);
+
 // Valid for good; empty if there is no such class.
 std::span<const uint8_t> class_in_image(std::string_view module, std::string_view class_name);
 std::span<const uint8_t> resource_in_image(std::string_view module, std::string_view name);

@@ -37,6 +37,8 @@ struct LoaderTables {
   Module* unnamed_module = nullptr;
 };
 
+inline uint64_t edge(uint32_t from, const Module& to) { return uint64_t{from} << 32 | to.id; }
+
 inline LoaderTables& tables_of(LoaderData& loader) { return *loader.defining().tables; }
 
 // Gives a new LoaderData its tables and its unnamed module, whose java.lang.Module may be null.

@@ -87,8 +87,9 @@ Built new_array(const Call& call) {
 
 Built allocate_instance(const Call& call) {
   const Class* cls = constant_class(call, 1);
-  return cls != nullptr && load_acquire(cls->allocation_words) != 0 ? Built(call.builder.new_instance(*cls))
-                                                                    : std::nullopt;
+  return cls != nullptr && load_acquire(cls->allocation_words) != 0 && call.builder.vm().is_initialized(*cls)
+             ? Built(call.builder.new_instance(*cls))
+             : std::nullopt;
 }
 
 Built refers_to(const Call& call) {
