@@ -29,7 +29,7 @@ public class AttachTest {
                 thread.start();
             }
             while (pair[0].getState() != Thread.State.BLOCKED || !lock.hasQueuedThreads()) Thread.sleep(1);
-            Target.ready(true);
+            Attachee.ready(true);
         }
     }
 
@@ -38,7 +38,7 @@ public class AttachTest {
         final Full earlier = last;
 
         public static void main(String[] args) throws Exception {
-            Target.ready(false);
+            Attachee.ready(false);
             System.in.available();
             for (int failures = 0; failures < 3; ) {
                 try {
@@ -47,14 +47,14 @@ public class AttachTest {
                     failures++;
                 }
             }
-            Target.ready(true);
+            Attachee.ready(true);
             last = null;
         }
     }
 
-    static Path socketOf(Target target) { return Path.of("/tmp/.java_pid" + target.pid); }
+    static Path socketOf(Attachee target) { return Path.of("/tmp/.java_pid" + target.pid); }
 
-    static String request(Target target, String bytes) throws Exception {
+    static String request(Attachee target, String bytes) throws Exception {
         try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socketOf(target)))) {
             channel.write(ByteBuffer.wrap(bytes.getBytes()));
             channel.shutdownOutput();
@@ -62,9 +62,9 @@ public class AttachTest {
         }
     }
 
-    static String command(Target target, String line) throws Exception { return request(target, "1\0jcmd\0" + line + "\0\0\0"); }
+    static String command(Attachee target, String line) throws Exception { return request(target, "1\0jcmd\0" + line + "\0\0\0"); }
 
-    static void tools(Target target) throws Exception {
+    static void tools(Attachee target) throws Exception {
         Launch.tool(0, "jps -v", target.pid + " AttachTest\\$Stuck -Xmx64m -Dgreeting=hello");
         Launch.tool(0, "jstack -l " + target.pid, "Found one Java-level deadlock:", "\t- locked <0x\\w+> \\(a \\[LAttachTest\\$Stuck;\\)",
                 "   Locked ownable synchronizers:\n\t- <0x\\w+> \\(a java.util.concurrent.locks.ReentrantLock\\$NonfairSync\\)");
@@ -81,7 +81,7 @@ public class AttachTest {
         machine.detach();
     }
 
-    static void protocol(Target target) throws Exception {
+    static void protocol(Attachee target) throws Exception {
         Expect.equal("rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(socketOf(target))));
         Expect.equal("101\nThe protocol's version is 1.\n", request(target, "2\0jcmd\0help\0\0\0"));
         Expect.equal("-1\nThe request is incomplete.\n", request(target, "1\0jcmd"));
@@ -113,7 +113,7 @@ public class AttachTest {
     }
 
     public static void main(String[] args) throws Exception {
-        Target first = new Target("-Xmx64m -Dgreeting=hello", Stuck.class);
+        Attachee first = new Attachee("-Xmx64m -Dgreeting=hello", Stuck.class);
         Path counters = Path.of("/tmp/hsperfdata_" + System.getProperty("user.name"), String.valueOf(first.pid));
         try (first) {
             while (!Files.exists(counters)) Thread.sleep(10);
@@ -122,20 +122,20 @@ public class AttachTest {
         }
         Expect.that(!Files.exists(socketOf(first)) && !Files.exists(counters), "files were left in /tmp");
 
-        Target killed = new Target("", Stuck.class);
+        Attachee killed = new Attachee("", Stuck.class);
         while (!Files.exists(counters.resolveSibling(String.valueOf(killed.pid)))) Thread.sleep(10);
         killed.process.destroyForcibly().waitFor();
         Expect.that(Launch.tool(0, "jps", "\\d+ Jps").lines().noneMatch(line -> line.startsWith(killed.pid + " ")), "jps lists a dead VM");
 
-        try (Target full = new Target("-Xmx16m", Full.class)) {
+        try (Attachee full = new Attachee("-Xmx16m", Full.class)) {
             full.jcmd(0, "GC.class_histogram", " +1: +\\d+ +\\d+ +AttachTest\\$Full");
         }
-        try (Target closed = new Target("-XX:+DisableAttachMechanism -XX:+StartAttachListener", Stuck.class)) {
+        try (Attachee closed = new Attachee("-XX:+DisableAttachMechanism -XX:+StartAttachListener", Stuck.class)) {
             while (!Files.exists(counters.resolveSibling(String.valueOf(closed.pid)))) Thread.sleep(10);
             closed.jcmd(1, "VM.version", ".*The VM does not support the attach mechanism");
             Expect.that(!Files.exists(socketOf(closed)), "it listens");
         }
-        try (Target managed = new Target("-Xrs -Dcom.sun.management.jmxremote -Djava.rmi.server.hostname=127.0.0.1", Stuck.class)) {
+        try (Attachee managed = new Attachee("-Xrs -Dcom.sun.management.jmxremote -Djava.rmi.server.hostname=127.0.0.1", Stuck.class)) {
             String address = Launch.expectLine(command(managed, "ManagementAgent.status"), "URL +: (\\S+)").group(1);
             try (var connector = JMXConnectorFactory.connect(new JMXServiceURL(address))) {
                 Expect.equal(managed.pid, connector.getMBeanServerConnection().getAttribute(new ObjectName("java.lang:type=Runtime"), "Pid"));

@@ -4,13 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Another VM like this one, for tools to be aimed at. Its main method calls {@link #ready}. */
-final class Target implements AutoCloseable {
+final class Attachee implements AutoCloseable {
     final Process process;
     final long pid;
     /** What it prints once it is ready. */
     final BufferedReader lines;
 
-    Target(String flags, Class<?> main) throws Exception {
+    Attachee(String flags, Class<?> main) throws Exception {
         List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-cp", System.getProperty("java.class.path")));
         command.addAll(List.of((flags + " " + main.getName()).trim().split(" +")));
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
