@@ -42,10 +42,10 @@ void let_module_read_agents(Mutator& m, const ClassToTransform& subject) {
 
 class Listener final : public AgentListener {
   void vm_started(Mutator& m) override {
-    // Debuggers look these up by name, and take them to be loaded.
+    // Debuggers look these up by name, and take them to be prepared.
     for (const Known id : {Known::kRuntimeException, Known::kNullPointerException, Known::kArithmeticException,
                            Known::kClassCastException}) {
-      if (is_debuggable && !load_known(m, id).ok()) m.take_exception();
+      if (is_debuggable && !initialize_known(m, id).ok()) m.take_exception();
     }
     phase = JVMTI_PHASE_START;
     post(m, JVMTI_EVENT_VM_START, &Callbacks::VMStart);
