@@ -20,10 +20,10 @@ Bytecode variant_for(Bytecode of_int, BasicType type) {
 
 }  // namespace
 
-ClassWriter::ClassWriter(std::string_view name, std::string_view interface) : name_(name) {
+ClassWriter::ClassWriter(std::string_view name, std::span<const std::string_view> interfaces) : name_(name) {
   append_halves(head_, {kAccSuper | kAccFinal | kAccSynthetic, class_constant(name), class_constant("java/lang/Object"),
-                        interface.empty() ? 0U : 1U});
-  if (!interface.empty()) append_halves(head_, {class_constant(interface)});
+                        static_cast<uint32_t>(interfaces.size())});
+  for (const std::string_view interface : interfaces) append_halves(head_, {class_constant(interface)});
 }
 
 uint16_t ClassWriter::share(std::string entry) {

@@ -16,8 +16,8 @@ namespace hearth {
 
 class ClassWriter {
  public:
-  // A final class that extends Object, and implements `interface` unless that is empty.
-  ClassWriter(std::string_view name, std::string_view interface);
+  // A final class that extends Object.
+  explicit ClassWriter(std::string_view name, std::span<const std::string_view> interfaces = {});
 
   const std::string& name() const { return name_; }
   uint16_t class_constant(std::string_view name) { return constant(PoolTag::kClass, {utf8(name)}); }

@@ -1,4 +1,4 @@
-import java.io.Serializable;
+import java.io.*;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -25,6 +25,19 @@ public class CallSiteTest {
         private String name() { return "you"; }
         default Supplier<String> greeting() { return () -> "hi " + name(); }
         static String none() { return "nobody"; }
+    }
+
+    record Keeper(long value) implements Serializable {
+        Supplier<Long> supplier() { return (Supplier<Long> & Serializable) () -> value; }
+    }
+
+    @SuppressWarnings("unchecked")
+    static <T> T copyOf(T object) throws Exception {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+            out.writeObject(object);
+        }
+        return (T) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
     }
 
     static String calls() {
@@ -66,7 +79,11 @@ public class CallSiteTest {
                         ofObject.apply(List.of())));
         Expect.thrown(ClassCastException.class, () -> ((Function) boxing).apply(1));
         Expect.thrown(NullPointerException.class, () -> unboxing.apply(null));
-        Expect.equal("writeReplace", ((Runnable & Serializable) () -> {}).getClass().getDeclaredMethod("writeReplace").getName());
+        Expect.equal("t7", copyOf((Supplier<String> & Serializable) () -> text + wide).get());
+        Expect.equal("T", copyOf((Supplier<String> & Serializable) text::toUpperCase).get());
+        Expect.equal(List.of(), copyOf((Supplier<List<?>> & Serializable) ArrayList::new).get());
+        Expect.equal(0, copyOf((ToIntFunction<List<?>> & Serializable) List::size).applyAsInt(List.of()));
+        Expect.equal(7L, copyOf(new Keeper(wide).supplier()).get());
         Supplier<StackTraceElement[]> trace = () -> new Throwable().getStackTrace();
         Expect.equal("lambdas", trace.get()[1].getMethodName());
     }
@@ -105,6 +122,7 @@ public class CallSiteTest {
     public static class Plain {
         public static void main(String[] args) {
             Function<String, Integer> length = String::length;
+            java.util.Comparator.comparing(length);
             System.out.println(new Empty() + " " + length.apply("abc"));
         }
     }

@@ -88,7 +88,7 @@ Result<std::optional<PoolEntry>> link_concatenation(const StandardSite& site) {
   if (parts.empty() || recipe.find(kArgumentMark) != std::string_view::npos) return std::nullopt;
   TRY(site.load_types(site.call.descriptor));
 
-  ClassWriter writer("java/lang/String$$Concat", {});
+  ClassWriter writer("java/lang/String$$Concat");
   if (!recipe.empty()) {
     push_text(writer, recipe);
     parts.push_back({{}, BasicType::kReference, local});

@@ -27,8 +27,9 @@ bool can_box(const Class& primitive, const Class& to) {
 
 class LambdaWriter {
  public:
-  explicit LambdaWriter(const StandardSite& site)
+  LambdaWriter(const StandardSite& site, bool is_serializable)
       : site_(site),
+        is_serializable_(is_serializable),
         file_(site.file()),
         handle_(file_.method_handle(site.arguments[1])),
         member_(file_.member_ref(handle_.member_index)) {}
@@ -49,9 +50,13 @@ class LambdaWriter {
   }
 
   Result<std::optional<PoolEntry>> link() {
-    ClassWriter writer(fmt::format("{}$$Lambda${}", site_.host.name, site_.index), factory_.back()->name);
+    std::vector<std::string_view> interfaces{factory_.back()->name};
+    if (is_serializable_ && !factory_.back()->is_subtype_of(*known(Known::kSerializable)))
+      interfaces.push_back(name_of(Known::kSerializable));
+    ClassWriter writer(fmt::format("{}$$Lambda${}", site_.host.name, site_.index), interfaces);
     write_constructor(writer);
     write_interface_method(writer);
+    if (is_serializable_) write_replacement(writer);
     write_factory(writer);
     Class& cls = *TRY(site_.define(writer, true));
     PoolEntry entry = StandardSite::entry_of(cls);
@@ -72,7 +77,8 @@ class LambdaWriter {
 
   bool is_plain(const Class& owner, const Method& target) const {
     const Class& interface = *factory_.back();
-    if (!interface.is_interface() || interface.is_subtype_of(*known(Known::kSerializable)) ||
+    if (!interface.is_interface() ||
+        (is_serializable_ ? target.holder != &owner : interface.is_subtype_of(*known(Known::kSerializable))) ||
         !interface.file().permitted_subclasses().empty() || owner.is_array() ||
         (target.access_flags & kAccProtected) != 0 || target.has(Method::kCallerSensitive) ||
         (target.is_native() && (target.access_flags & kAccVarargs) != 0) || target.info == nullptr ||
@@ -132,6 +138,11 @@ class LambdaWriter {
     writer.add_method(kAccPrivate, "<init>", constructor_descriptor(), 3);
   }
 
+  void load_captured(ClassWriter& writer, size_t index) const {
+    writer.load(BasicType::kReference, 0);
+    writer.access_field(k_getfield, writer.name(), field_name(index), factory_[index]->descriptor());
+  }
+
   void write_interface_method(ClassWriter& writer) const {
     const std::string_view owner = file_.class_name(member_.class_index);
     const PoolTag tag = file_.tag(handle_.member_index);
@@ -139,10 +150,7 @@ class LambdaWriter {
       writer.emit(k_new, writer.class_constant(owner));
       writer.emit(k_dup);
     }
-    for (size_t index = 0; index < captured(); ++index) {
-      writer.load(BasicType::kReference, 0);
-      writer.access_field(k_getfield, writer.name(), field_name(index), factory_[index]->descriptor());
-    }
+    for (size_t index = 0; index < captured(); ++index) load_captured(writer, index);
     for (size_t index = 0, local = 1; index + 1 < erased_.size(); ++index) {
       local = writer.load(type_of(*erased_[index]), local);
       convert(writer, *erased_[index], *exact_[index]);
@@ -156,6 +164,33 @@ class LambdaWriter {
     if (type_of(*erased_.back()) != BasicType::kVoid) convert(writer, *target_.back(), *erased_.back());
     writer.return_value(type_of(*erased_.back()));
     writer.add_method(kAccPublic, site_.call.name, file_.method_type(site_.arguments[0]), max_stack());
+  }
+
+  void write_replacement(ClassWriter& writer) const {
+    constexpr std::string_view kSerialized = "java/lang/invoke/SerializedLambda";
+    const auto push_texts = [&](std::initializer_list<std::string_view> texts) {
+      for (const std::string_view text : texts) writer.emit(k_ldc_w, writer.string_constant(text));
+    };
+    writer.emit(k_new, writer.class_constant(kSerialized));
+    writer.emit(k_dup);
+    writer.emit(k_ldc_w, writer.class_constant(site_.host.name));
+    push_texts({factory_.back()->name, site_.call.name, file_.method_type(site_.arguments[0])});
+    writer.emit(k_sipush, raw(handle_.kind));
+    push_texts({file_.class_name(member_.class_index), member_.name, member_.descriptor,
+                file_.method_type(site_.arguments[2])});
+    writer.emit(k_sipush, captured());
+    writer.emit(k_anewarray, writer.class_constant("java/lang/Object"));
+    for (size_t index = 0; index < captured(); ++index) {
+      writer.emit(k_dup);
+      writer.emit(k_sipush, index);
+      load_captured(writer, index);
+      convert(writer, *factory_[index], *known(Known::kObject));
+      writer.emit(k_aastore);
+    }
+    writer.call(k_invokespecial, kSerialized, "<init>",
+                fmt::format("(Ljava/lang/Class;{0}{0}{0}I{0}{0}{0}{0}[Ljava/lang/Object;)V", "Ljava/lang/String;"));
+    writer.emit(k_areturn);
+    writer.add_method(kAccPrivate | kAccFinal, "writeReplace", "()Ljava/lang/Object;", 16);
   }
 
   // A lambda that captures nothing is one object, the site's appendix.
@@ -177,6 +212,7 @@ class LambdaWriter {
   }
 
   const StandardSite& site_;
+  bool is_serializable_;
   const ClassFile& file_;
   MethodHandleRef handle_;
   MemberRef member_;
@@ -186,23 +222,40 @@ class LambdaWriter {
   Types target_;   // With the receiver.
 };
 
-}  // namespace
-
-Result<std::optional<PoolEntry>> link_lambda(const StandardSite& site) {
+// The site has at least three arguments.
+Result<std::optional<PoolEntry>> link(const StandardSite& site, bool is_serializable) {
   constexpr size_t kMaxNameLength = 60'000;
   constexpr uint32_t kMaxCapturedSlots = 250;
   const ClassFile& file = site.file();
-  if (site.arguments.size() != 3 || file.tag(site.arguments[0]) != PoolTag::kMethodType ||
-      file.tag(site.arguments[1]) != PoolTag::kMethodHandle || file.tag(site.arguments[2]) != PoolTag::kMethodType ||
+  if (file.tag(site.arguments[0]) != PoolTag::kMethodType || file.tag(site.arguments[1]) != PoolTag::kMethodHandle ||
+      file.tag(site.arguments[2]) != PoolTag::kMethodType ||
       file.method_handle(site.arguments[1]).kind < ReferenceKind::kInvokeVirtual ||
       site.call.name.find_first_of(".;[/<>") != std::string_view::npos ||
       site.host.name.size() + 2 * site.call.descriptor.size() > kMaxNameLength ||
       parameter_slot_count(site.call.descriptor) > kMaxCapturedSlots) {
     return std::nullopt;
   }
-  LambdaWriter writer(site);
+  LambdaWriter writer(site, is_serializable);
   if (!TRY(writer.resolve())) return std::nullopt;
   return writer.link();
+}
+
+}  // namespace
+
+Result<std::optional<PoolEntry>> link_lambda(const StandardSite& site) {
+  if (site.arguments.size() != 3) return std::nullopt;
+  return link(site, false);
+}
+
+// With neither marker interfaces nor bridges, though javac sets the flag for bridges and then lists none.
+Result<std::optional<PoolEntry>> link_serializable_lambda(const StandardSite& site) {
+  constexpr int32_t kSerializableAndBridges = 1 | 4;
+  const auto is = [&](uint32_t argument, int32_t value) {
+    return site.file().tag(site.arguments[argument]) == PoolTag::kInteger &&
+           site.file().int_at(site.arguments[argument]) == value;
+  };
+  if (site.arguments.size() != 5 || !is(3, kSerializableAndBridges) || !is(4, 0)) return std::nullopt;
+  return link(site, true);
 }
 
 }  // namespace hearth

@@ -128,7 +128,7 @@ Result<std::optional<PoolEntry>> link_record_method(const StandardSite& site) {
   const auto is = [&](std::string_view name, std::string_view after_record) {
     return site.call.name == name && site.call.descriptor == fmt::format("({}{}", site.host.descriptor(), after_record);
   };
-  ClassWriter writer(fmt::format("{}$$Record", site.host.name), {});
+  ClassWriter writer(fmt::format("{}$$Record", site.host.name));
   if (is("equals", "Ljava/lang/Object;)Z")) {
     write_equals(writer, site.host, *components);
   } else if (is("hashCode", ")I")) {

@@ -41,6 +41,7 @@ struct StandardSite {
 };
 
 Result<std::optional<PoolEntry>> link_lambda(const StandardSite& site);
+Result<std::optional<PoolEntry>> link_serializable_lambda(const StandardSite& site);
 Result<std::optional<PoolEntry>> link_concatenation(const StandardSite& site);
 Result<std::optional<PoolEntry>> link_record_method(const StandardSite& site);
 
