@@ -15,6 +15,7 @@ namespace hearth {
 namespace {
 
 constexpr size_t kGranule = 256;
+constexpr size_t kBackingStep = 128 * kKiB;
 
 // Free ranges are zero, and are merged with their neighbours. Fresh memory is used only if none of them fits.
 class MetadataSpace final : public ChunkSource {
@@ -35,6 +36,7 @@ class MetadataSpace final : public ChunkSource {
     } else {
       if (bytes > end_ - top_) fatal("the {} MB of class metadata space are used up", kMetadataSpaceSize / kMiB);
       top_ += bytes;
+      back_with_pages();
     }
     return {reinterpret_cast<std::byte*>(start), bytes};
   }
@@ -61,6 +63,13 @@ class MetadataSpace final : public ChunkSource {
   bool contains(uintptr_t address) const { return address < end_ && address >= end_ - kMetadataSpaceSize; }
 
  private:
+  // A page that is read before it is written would fault twice, and one call is cheaper than many faults. Only a hint.
+  void back_with_pages() {
+    if (top_ <= backed_end_) return;
+    const uintptr_t start = std::exchange(backed_end_, align_up(top_, kBackingStep));
+    madvise(reinterpret_cast<void*>(start), backed_end_ - start, MADV_POPULATE_WRITE);
+  }
+
   // Gives the system those pages of the chunk that lie wholly in the free range, and zeroes the rest.
   static void clear(std::span<std::byte> chunk, uintptr_t free_start, uintptr_t free_end) {
     const uintptr_t start = address_of(chunk.data());
@@ -88,6 +97,7 @@ class MetadataSpace final : public ChunkSource {
   Mutex mutex_{Rank::kMetadataSpace};
   uintptr_t top_;
   uintptr_t end_;
+  uintptr_t backed_end_ = top_;
   std::map<uintptr_t, size_t> by_address_;
   std::set<std::pair<size_t, uintptr_t>> by_size_;
 };
