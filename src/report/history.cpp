@@ -34,6 +34,11 @@ std::string spaced(std::string_view words) {
   return text;
 }
 
+// The line of an AOT load does not say the body's level.
+bool may_be(const Code& code, Level level) {
+  return code.bytes != 0 && (code.level == level || code.level == kAotLoad);
+}
+
 Moment merged(const Moment& first, Moment second) {
   if (sum(first.bytes) > sum(second.bytes)) second.bytes = first.bytes;
   second.longest_queue = std::max(first.longest_queue, second.longest_queue);
@@ -134,7 +139,7 @@ void History::add_eviction(const LogLine& line) {
   ++evictions;
   evicted_bytes += line.bytes;
   Resident& resident = resident_of(index, line.method_address);
-  const auto is_it = [&](const Code& code) { return !code.is_evicted && code.bytes != 0 && code.level == line.level; };
+  const auto is_it = [&](const Code& code) { return !code.is_evicted && may_be(code, line.level); };
   const bool is_loop = is_it(resident.loops) && (!is_it(resident.entry) || resident.entry.bytes != line.bytes);
   if (Code& code = is_loop ? resident.loops : resident.entry; is_it(code)) {
     live_bytes_[code.level] -= code.bytes;
@@ -146,8 +151,7 @@ void History::add_eviction(const LogLine& line) {
 void History::add_discard(const LogLine& line) {
   const uint32_t index = index_of(line.method);
   Resident& resident = resident_of(index, line.method_address);
-  const bool is_entry = resident.entry.bytes != 0 && resident.entry.level == line.level;
-  remove(is_entry ? resident.entry : resident.loops);
+  remove(may_be(resident.entry, line.level) ? resident.entry : resident.loops);
   resident.was_discarded = true;
   methods[index].invalidations += line.is_unloading ? 0 : 1;
 }

@@ -73,7 +73,7 @@ std::optional<Level> take_level(std::string_view& text) {
     word = take_word(rest);
   }
   word.remove_suffix(1);
-  const auto* found = std::ranges::find(kLevelNames, word == "load" ? kLevelNames[0] : word);
+  const auto* found = std::ranges::find(kLevelNames, word == "load" ? kLevelNames[kAotLoad] : word);
   if (found == std::end(kLevelNames)) return std::nullopt;
   text = rest;
   return static_cast<Level>(found - kLevelNames);

@@ -14,6 +14,7 @@ inline constexpr std::string_view kLevelNames[] = {"AOT load", "no-opt",   "cold
                                                    "hot",      "very-hot", "scorching"};
 inline constexpr size_t kLevelCount = std::size(kLevelNames);
 using Level = uint8_t;  // An index of kLevelNames.
+inline constexpr Level kAotLoad = 0;
 
 // The texts are views of the line. A number that the line does not give is empty or 0.
 struct LogLine {

@@ -78,6 +78,14 @@ TEST(ReportHistory, ReadsOpenJ9) {
   EXPECT_EQ(history->failure_reasons.at("cannot be translated"), 1);
 }
 
+TEST(ReportHistory, EvictsALoadedBodyAtItsOwnLevel) {
+  const auto history =
+      history_of("+ (AOT load) A.f()V @ 1000-1078 j9m=1\n#CODECACHE: Evicted (hot) A.f()V bytes=128 j9m=1\n" +
+                 compilation("A.g()V", 2, 64));
+  EXPECT_EQ(history->peak_bytes, 128);
+  EXPECT_EQ(history->peak_demand, 128 + 64);
+}
+
 TEST(ReportHistory, KeepsNamesakesAndLoopsApart) {
   const auto history = history_of(compilation("A.f()V", 1, 160) + compilation("A.f()V", 2, 160) +
                                   compilation("A.f()V", 1, 320) + compilation("A.f()V", 1, 32, "- DLT@7"));
