@@ -123,7 +123,12 @@ class Explainer {
     if (history.forgotten_entries != 0) add("    {} earlier entries have been dropped.", history.forgotten_entries);
     for (const Entry& entry : history.entries)
       add("    {:8.3f} s  {}", static_cast<double>(entry.millis) / 1000, words_for(entry, method));
-    for (const MethodHistory::Inlining& inlining : history.inlining) explain_inlining(inlining);
+    for (const bool for_loops : {false, true}) {
+      const Body* body = installed_body(method, for_loops);
+      const MethodHistory::Inlining& inlining = history.inlining[for_loops ? 1 : 0];
+      const bool is_stored = body != nullptr && body->is_optimized() && body->compile_id() > inlining.compile_id;
+      is_stored ? explain_stored_inlining(*body) : explain_inlining(inlining);
+    }
     add("");
   }
 
@@ -241,6 +246,18 @@ class Explainer {
                        entry.times > 1 ? fmt::format(" {} times", entry.times) : "", place_of(entry),
                        entry.place != MethodKey::of(method) ? " in the inlined " + name_of(entry.place) : "",
                        entry.compile_id, entry.reason.text(), entry.has_flag ? "discarded" : "kept");
+  }
+
+  void explain_stored_inlining(const Body& body) {
+    add("  Calls in code #{}, from the store, which does not keep the reasons; -Xnoaot compiles afresh:",
+        body.compile_id());
+    bool has_any = false;
+    for (const LowPtr<Method> inlined : body.safepoints()->methods()) {
+      if (inlined == &body.method()) continue;
+      add("    inlined {}", name_of(MethodKey::of(*inlined)));
+      has_any = true;
+    }
+    add("    {} call was inlined.", has_any ? "No other" : "No");
   }
 
   void explain_inlining(const MethodHistory::Inlining& inlining) {

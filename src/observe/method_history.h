@@ -15,7 +15,7 @@ namespace hearth {
 // Names a method through redefinitions, and is harmless once its class has been unloaded.
 struct MethodKey {
   static MethodKey of(const Method& method) { return {low_address(method.holder.get()), method.signature_hash}; }
-  auto operator<=>(const MethodKey&) const = default;
+  auto operator<=>(const MethodKey&) const = default;  // NOLINT(modernize-use-nullptr): it sees a hidden 0.
 
   uint32_t holder = 0;
   uint32_t signature_hash = 0;

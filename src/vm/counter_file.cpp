@@ -36,7 +36,10 @@ struct Publication {
   bool is_withdrawn = false;
 };
 // Outermost, since the counters are read under it.
-constinit Immortal<Guarded<Publication, Rank::kCounters>> publication;
+Guarded<Publication, Rank::kCounters>& publication() {
+  static Immortal<Guarded<Publication, Rank::kCounters>> state;
+  return *state;
+}
 
 // Null unless it is a directory that only this user can change.
 DIR* open_own_directory(const std::string& path) {
@@ -111,7 +114,7 @@ std::string own_id_of(int process) {
 }  // namespace
 
 std::span<uint8_t> publish_counters() {
-  auto state = publication->lock();
+  auto state = publication().lock();
   if (state->memory == nullptr && options().use_perf_data && !options().perf_disable_shared_mem && !state->is_withdrawn)
     create_file(*state);
   if (state->memory == nullptr) state->memory = new uint8_t[CounterWriter::kSize]();
@@ -122,7 +125,7 @@ std::span<uint8_t> publish_counters() {
 }
 
 void withdraw_counters() {
-  auto state = publication->lock();
+  auto state = publication().lock();
   state->is_withdrawn = true;
   if (!state->path.empty()) unlink(std::exchange(state->path, {}).c_str());
 }
