@@ -38,7 +38,10 @@ class Claim {
     claim_ended.notify_all();
   }
 
-  bool has_twice(Class* cls) const { return std::ranges::equal_range(classes_, cls).size() > 1; }
+  bool has_twice(Class* cls) const {
+    const auto [first, end] = std::equal_range(classes_.begin(), classes_.end(), cls);
+    return end - first > 1;
+  }
 
  private:
   bool conflicts_with(const Claim& other) const {

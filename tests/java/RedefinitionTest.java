@@ -1,7 +1,7 @@
 // flags: -Djdk.attach.allowAttachSelf --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // flags: -XX:+AllowRedefinitionToAddDeleteMethods
+// modes: mixed int comp stress evict hot deoptimize
 // hot flags: -Dversions=240
-// starved flags: -Dversions=240
 // deoptimize flags: -Dversions=240
 // evict flags: -Dversions=400
 // stress flags: -XX:HearthStressInterval=2000

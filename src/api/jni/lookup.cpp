@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <ranges>
-
 #include "api/jvmti/agents.h"
 #include "base/text.h"
 #include "classfile/modified_utf8.h"
@@ -88,7 +86,7 @@ Result<const void*> find_by_name(Mutator& m, const Method& method, std::string_v
 std::string_view wrapper_name_of(const Method& method) {
   std::string_view name = method.name();
   const std::vector<std::string> prefixes = jvmti::native_method_prefixes();
-  for (const std::string& prefix : std::views::reverse(prefixes)) consume_prefix(name, prefix);
+  for (auto prefix = prefixes.rbegin(); prefix != prefixes.rend(); ++prefix) consume_prefix(name, *prefix);
   const Method* wrapper = method.holder->find_declared_method(name, method.descriptor());
   return wrapper != nullptr && !wrapper->current().is_native() ? name : std::string_view();
 }

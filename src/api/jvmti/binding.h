@@ -14,6 +14,7 @@
 //   JavaThread   a jthread, or null for the current one
 //   T&           a pointer that is not null
 
+#include <algorithm>
 #include <cstdlib>
 #include <span>
 #include <string_view>

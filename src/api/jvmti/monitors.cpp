@@ -2,8 +2,6 @@
 
 #include "runtime/monitors.h"
 
-#include <ranges>
-
 #include "api/jvmti/binding.h"
 #include "runtime/deadlocks.h"
 #include "thread/stack_walk.h"
@@ -14,13 +12,14 @@ namespace {
 // Each monitor once, innermost first. A thread that waits has let go of that one.
 std::vector<jvmtiMonitorStackDepthInfo> monitors_of(Mutator& m, const Thread& thread) {
   std::vector<jvmtiMonitorStackDepthInfo> monitors;
-  for (const LockRecord& lock : std::views::reverse(thread.locks())) {
+  for (const LockRecord& lock : thread.locks()) {
     if ((lock.tag & LockRecord::kRecursive) != 0 || lock.object == thread.awaited_monitor) continue;
     jint depth = 0;
     FrameCursor frame(thread);
     for (; !frame.done() && !frame.holds(lock); frame.next()) ++depth;
     monitors.push_back({make_local(m, lock.object), frame.done() ? -1 : depth});
   }
+  std::ranges::reverse(monitors);
   return monitors;
 }
 
