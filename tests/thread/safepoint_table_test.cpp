@@ -158,7 +158,7 @@ TEST_F(SafepointTableTest, StoresEqualStatesOnce) {
   const uint32_t first = writer.add_state(method, 7, Resume::kInCall, 0, values, 0);
   EXPECT_NE(writer.add_state(method, 8, Resume::kInCall, 0, values, 0), first);
   EXPECT_EQ(writer.add_state(method, 7, Resume::kInCall, 0, values, 0), first);
-  EXPECT_FALSE(writer.finish({}, {})->find(1));
+  EXPECT_FALSE(std::move(writer).finish({}).pack({}, {})->find(1));
 }
 
 }  // namespace
