@@ -68,7 +68,10 @@ jint get_env(JavaVM* /*vm*/, void** env, jint version) {
     *env = jvmti::new_environment(version);
     return *env != nullptr ? JNI_OK : JNI_EVERSION;
   }
-  if (phase != Phase::kAlive || Thread::current() == nullptr) return JNI_EDETACHED;
+  // A daemon that outlives the VM stops at its next call. Told that it is detached, the debugger's would fail the
+  // process.
+  if (Thread::current() == nullptr || (phase != Phase::kAlive && Thread::current()->java_thread.is_null()))
+    return JNI_EDETACHED;
   if (!is_supported_jni_version(version)) return JNI_EVERSION;
   *env = Thread::current();
   return JNI_OK;

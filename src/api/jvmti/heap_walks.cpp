@@ -82,7 +82,9 @@ class Walk {
   }
 
   void follow_from_roots(const StoppedWorld& world) {
-    visit_global_roots([&](Ref* root) { show_reference(JVMTI_HEAP_REFERENCE_JNI_GLOBAL, nullptr, {}, *root); });
+    std::vector<Ref> globals;  // Tags cannot be used under the lock of the roots.
+    visit_global_roots([&](Ref* root) { globals.push_back(*root); });
+    for (const Ref global : globals) show_reference(JVMTI_HEAP_REFERENCE_JNI_GLOBAL, nullptr, {}, global);
     LoaderData::for_each([&](LoaderData& loader) {
       if (!loader.is_permanent()) return;
       const auto kind = loader.is_boot() ? JVMTI_HEAP_REFERENCE_SYSTEM_CLASS : JVMTI_HEAP_REFERENCE_OTHER;

@@ -16,6 +16,11 @@ jvmtiError check_module(jobject module) {
   return is_instance(module, Known::kModule) ? kOk : JVMTI_ERROR_INVALID_MODULE;
 }
 
+jvmtiError check_class(jclass cls) {
+  if (cls == nullptr) return JVMTI_ERROR_NULL_POINTER;
+  return is_instance(cls, Known::kClass) ? kOk : JVMTI_ERROR_INVALID_CLASS;
+}
+
 jvmtiError outcome_of(Mutator& m, const Result<void>& result) {
   const bool was_refused = is_pending(m, Known::kIllegalArgumentException);
   m.take_exception();
@@ -54,17 +59,20 @@ jvmtiError add_exports(Mutator& m, Environment& /*env*/, jobject module, const c
   return outcome_of(m, name.is_null() ? Raised{} : upcall(m, add, handle_of(module), name, handle_of(other)));
 }
 
-jvmtiError add_uses(Mutator& m, Environment& /*env*/, jobject module, Class& service) {
+jvmtiError add_uses(Mutator& m, Environment& /*env*/, jobject module, jclass service) {
   static constinit KnownMethod add{Known::kModules, "addUses", "(Ljava/lang/Module;Ljava/lang/Class;)V"};
   JVMTI_TRY(check_module(module));
-  return outcome_of(m, upcall(m, add, handle_of(module), service));
+  JVMTI_TRY(check_class(service));
+  return outcome_of(m, upcall(m, add, handle_of(module), handle_of(service)));
 }
 
-jvmtiError add_provides(Mutator& m, Environment& /*env*/, jobject module, Class& service, Class& provider) {
+jvmtiError add_provides(Mutator& m, Environment& /*env*/, jobject module, jclass service, jclass provider) {
   static constinit KnownMethod add{Known::kModules, "addProvides",
                                    "(Ljava/lang/Module;Ljava/lang/Class;Ljava/lang/Class;)V"};
   JVMTI_TRY(check_module(module));
-  return outcome_of(m, upcall(m, add, handle_of(module), service, provider));
+  JVMTI_TRY(check_class(service));
+  JVMTI_TRY(check_class(provider));
+  return outcome_of(m, upcall(m, add, handle_of(module), handle_of(service), handle_of(provider)));
 }
 
 }  // namespace
