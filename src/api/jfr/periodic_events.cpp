@@ -69,12 +69,12 @@ void record_system(const Occasion& occasion) {
 
 void record_processors(const Occasion& occasion) {
   std::set<std::string> sockets;
-  std::set<std::string> cores;
+  std::set<std::pair<std::string, std::string>> cores;
   for (int cpu = 0; cpu < get_nprocs_conf(); ++cpu) {
     const std::string topology = fmt::format("/sys/devices/system/cpu/cpu{}/topology/", cpu);
     const std::string socket = read_file(topology + "physical_package_id").value_or("");
     sockets.insert(socket);
-    cores.insert(socket + read_file(topology + "core_id").value_or(std::to_string(cpu)));
+    cores.emplace(socket, read_file(topology + "core_id").value_or(std::to_string(cpu)));
   }
   const ProcessorNames names = processor_names();
   record(kCPUInformation, occasion, names.model, fmt::format("Brand: {}, Vendor: {}", names.model, names.vendor),
