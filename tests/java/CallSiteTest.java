@@ -127,7 +127,21 @@ public class CallSiteTest {
         }
     }
 
+    @SuppressWarnings("removal")
+    public static class Guarded {
+        public static void main(String[] args) {
+            Supplier<String> before = () -> "before" + args.length + new Empty();
+            before.get();
+            System.setSecurityManager(new SecurityManager() {
+                @Override public void checkPropertyAccess(String key) { throw new SecurityException(key); }
+            });
+            Supplier<String> after = () -> "after" + args.length;
+            System.out.println(after.get());
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        Launch.java(0, "-Djava.security.manager=allow", Guarded.class, "after0");
         lambdas(7, 1.5, "t");
         concatenation(true, (byte) -1, 'é', (short) -2, Long.MIN_VALUE, 0.1f, -0.0, null, List.of());
         records();

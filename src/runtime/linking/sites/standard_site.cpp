@@ -7,7 +7,6 @@
 #include "runtime/access_control.h"
 #include "runtime/class_loading.h"
 #include "runtime/linking.h"
-#include "runtime/loading/loaders.h"
 
 namespace hearth {
 namespace {
@@ -36,12 +35,13 @@ constexpr Bootstrap kBootstraps[] = {
      link_record_method},
 };
 
-// These want to see what the library does.
+// These want to see what the library does. A security manager is not among them: it is asked about each class that the
+// site names, and a strict one could refuse the library's own first steps.
 bool must_bootstrap() {
   static const bool is_asked = options().verify_local ||
                                options().property("jdk.internal.lambda.dumpProxyClasses") != nullptr ||
                                options().property("jdk.internal.lambda.disableEagerInitialization") != nullptr;
-  return is_asked || has_security_manager();
+  return is_asked;
 }
 
 }  // namespace
