@@ -108,8 +108,8 @@ TEST(ReportHistory, LearnsOfUnloadedCodeFromSweeps) {
 }
 
 TEST(ReportHistory, TakesNamesWithBlanksAndKeepsControlsFromTheTerminal) {
-  const auto history = history_of(compilation("\x1b[2J\xc2\x9b/Spec.adds (two) numbers()V", 1, 160));
-  EXPECT_EQ(history->name_of(history->methods.at(0)), "\x1b[2J\xc2\x9b/Spec.adds (two) numbers()V");
+  const auto history = history_of(compilation("x\x1b[2J\xc2\x9b/Spec.adds (two) numbers()V", 1, 160));
+  EXPECT_EQ(history->name_of(history->methods.at(0)), "x\x1b[2J\xc2\x9b/Spec.adds (two) numbers()V");
   EXPECT_NE(summary_of(*history).find("\\x1b[2J\\x9b\n"), std::string::npos);
 }
 
