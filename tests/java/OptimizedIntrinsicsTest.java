@@ -121,6 +121,8 @@ public class OptimizedIntrinsicsTest {
         Expect.equal(0, System.identityHashCode(null));
         Expect.equal(interpreted, elementary(1.2345));
         for (double x : new double[] {0.0, -0.0, 1, -1, 1e300, Double.NaN, 1 / 0.0, -1 / 0.0}) mathematics(x);
+        for (double nearRoot : new double[] {0x1.b930d680374c2p151, 0x1.22e6cf95d097ep551, -0x1.8cb6018bdd184p650})
+            mathematics(nearRoot);
         Expect.equal(Double.NaN, Math.pow(1, Double.NaN));
         Expect.equal(Double.NaN, Math.pow(-1, 1 / 0.0));
     }

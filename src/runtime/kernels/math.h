@@ -6,9 +6,12 @@
 
 namespace hearth::kernels {
 
-inline double sine(double x) { return std::sin(x); }
-inline double cosine(double x) { return std::cos(x); }
-inline double tangent(double x) { return std::tan(x); }
+// Only the long double functions reduce a huge angle exactly enough near a multiple of pi / 2.
+inline bool is_huge_angle(double x) { return std::abs(x) > 1e8; }
+
+inline double sine(double x) { return is_huge_angle(x) ? static_cast<double>(sinl(x)) : std::sin(x); }
+inline double cosine(double x) { return is_huge_angle(x) ? static_cast<double>(cosl(x)) : std::cos(x); }
+inline double tangent(double x) { return is_huge_angle(x) ? static_cast<double>(tanl(x)) : std::tan(x); }
 inline double logarithm(double x) { return std::log(x); }
 inline double exponential(double x) { return std::exp(x); }
 
