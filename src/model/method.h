@@ -76,6 +76,9 @@ struct Method {
     kDebugged = 32768,  // Only the interpreter runs it. Changes in a stopped world.
   };
 
+  // A method with kReservedStackAccess starts only with this much stack to spare, so that it is not left half done.
+  static constexpr uint32_t kReservedStack = 8 * 1024;
+
   // Every call is `call [method]` with the method in a register. Starts as `first_entry`.
   const void* entry;
   const uint8_t* code;  // Bytecode, never rewritten; null if native or abstract.
@@ -131,6 +134,7 @@ struct Method {
   bool is_deleted() const { return current().has(kReplacement) && current().has(kVmMade); }
 
   bool has(Flag flag) const { return (load_acquire(flags) & flag) != 0; }
+  uint32_t reserved_stack() const { return has(kReservedStackAccess) ? kReservedStack : 0; }
   void set(Flag flag) { std::atomic_ref(flags).fetch_or(flag); }
   bool is_static() const { return (access_flags & kAccStatic) != 0; }
   bool is_public() const { return (access_flags & kAccPublic) != 0; }

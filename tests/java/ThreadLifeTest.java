@@ -1,7 +1,12 @@
+// flags: -XX:CompileCommand=quiet -XX:CompileCommand=exclude,*::setExclusiveOwnerThread
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** Starting, waiting, interrupting, suspending and stopping threads. */
 @SuppressWarnings({"deprecation", "removal"})
@@ -94,7 +99,31 @@ public class ThreadLifeTest {
         return depth.get();
     }
 
+    static void lockDownwards(List<ReentrantLock> locks, int index) {
+        locks.get(index).lock();
+        lockDownwards(locks, index + 1);
+    }
+
+    static void below(int depth, Runnable body) {
+        if (depth == 0) body.run();
+        else below(depth - 1, body);
+    }
+
+    static void overflowLeavesLocksWhole() {
+        List<ReentrantLock> locks = new ArrayList<>();
+        for (int index = 0; index < 8000; index++) locks.add(new ReentrantLock());
+        for (int depth = 0; depth < 30; depth++) {
+            below(depth, () -> Expect.thrown(StackOverflowError.class, () -> lockDownwards(locks, 0)));
+            for (ReentrantLock lock : locks) {
+                if (lock.isLocked()) lock.unlock(); // Throws if it was taken and has no owner.
+            }
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        FutureTask<Void> locking = new FutureTask<>(ThreadLifeTest::overflowLeavesLocksWhole, null);
+        new Thread(null, locking, "locking", 1).start();
+        locking.get();
         interruptsWaits();
         suspendsAndStops();
         long shallow = depthWithStack(1);

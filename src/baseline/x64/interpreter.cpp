@@ -194,6 +194,9 @@ class InterpreterGenerator final : Emitters {
     a_.movzx(eax, word[METHOD_FIELD(rbx, max_locals)]);
     a_.movzx(r10d, word[METHOD_FIELD(rbx, max_stack)]);
     a_.add(eax, r10d);
+    a_.lea(r10d, ptr[rax + Method::kReservedStack / sizeof(Slot)]);
+    a_.test(word[METHOD_FIELD(rbx, flags)], Method::kReservedStackAccess);
+    a_.cmovnz(eax, r10d);
     a_.neg(rax);
     a_.lea(rax, ptr[rsp + rax * 8]);
     a_.cmp(rax, qword[THREAD_FIELD(poll_limit)]);
@@ -678,7 +681,8 @@ void generate_interpreter(bool counts) { x64::InterpreterGenerator(counts).gener
 
 const uint8_t* interpreter_entry(const Method& method) {
   if (method.is_synchronized()) return x64::entries.synchronized;
-  const bool is_small = sizeof(Slot) * (method.max_locals + method.max_stack) <= x64::kSmallFrameSize;
+  const bool is_small =
+      sizeof(Slot) * (method.max_locals + method.max_stack) + method.reserved_stack() <= x64::kSmallFrameSize;
   return method.has(Method::kPlainShape) && is_small ? x64::entries.plain : x64::entries.general;
 }
 

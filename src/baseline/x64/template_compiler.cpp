@@ -105,7 +105,8 @@ class TemplateCompiler final : Emitters {
   }
 
   void emit_prologue() {
-    if (makes_calls_ || is_debuggable || frame_size_ > kSmallFrameSize) a_.check_entry(frame_size_);
+    if (makes_calls_ || is_debuggable || frame_size_ > kSmallFrameSize)
+      a_.check_entry(frame_size_ + method_.reserved_stack());
     if (profile_ != nullptr) {
       a_.count_entry();
       count(profile_->entries);
