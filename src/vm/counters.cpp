@@ -89,6 +89,7 @@ void write_space(CounterWriter& out, std::string_view area, std::string_view nam
                  size_t most) {
   write_constant(out, fmt::format("sun.gc.{}.name", area), name);
   write_area(out, area, usage.initial, usage.committed, most);
+  out.number(fmt::format("sun.gc.{}.initCapacity", area), kSize, usage.initial);
   out.number(fmt::format("sun.gc.{}.used", area), kSize, usage.used);
 }
 
@@ -119,6 +120,7 @@ void write_heap(CounterWriter& out) {
   write_space(out, "compressedclassspace", "none", {}, 0);
   write_collector(out, 0, "Hearth Young", heap_statistics.young);
   write_collector(out, 1, "Hearth Full", heap_statistics.full);
+  write_constant(out, "sun.gc.policy.name", "Hearth");
   out.number("sun.gc.policy.tenuringThreshold", kPlain, policy.tenuring_age());
   out.number("sun.gc.policy.maxTenuringThreshold", kPlain, status::kMaxAge);
   out.number("sun.gc.policy.desiredSurvivorSize", kSize, survivors.committed);
