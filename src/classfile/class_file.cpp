@@ -119,6 +119,10 @@ IndexTable ClassFile::nest_members() const {
   return IndexTable::counted(attribute_body(attributes(), AttributeKind::kNestMembers));
 }
 
+bool ClassFile::is_sealed() const {
+  return attribute_body(attributes(), AttributeKind::kPermittedSubclasses) != nullptr;
+}
+
 IndexTable ClassFile::permitted_subclasses() const {
   return IndexTable::counted(attribute_body(attributes(), AttributeKind::kPermittedSubclasses));
 }

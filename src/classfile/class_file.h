@@ -68,6 +68,7 @@ enum class VmAnnotation : uint16_t {
   kContended = 1U << 8,
   kReservedStackAccess = 1U << 9,
   kInjectedProfile = 1U << 10,
+  kContendedAlone = 1U << 11,  // It names no group.
 };
 
 // What a field and a method have in common. Here and below, an absent pool index is 0.
@@ -256,9 +257,11 @@ class ClassFile {
   PackedTable<InnerClass> inner_classes() const;
   std::optional<EnclosingMethod> enclosing_method() const;
   uint16_t nest_host_index() const;
-  // Class constants. A class is sealed if it has permitted subclasses.
+  // Class constants.
   IndexTable nest_members() const;
   IndexTable permitted_subclasses() const;
+  // Also if it permits none.
+  bool is_sealed() const;
   // Present if the class has a Record attribute.
   std::optional<std::vector<RecordComponent>> record_components() const;
 
@@ -287,6 +290,7 @@ struct ParseOptions {
   bool enable_preview = false;
   // For boot and platform classes, and those that they define as privileged.
   bool honour_vm_annotations = false;
+  bool honour_contended = false;  // Even where the others are not.
   // Lets members have any name, and classes before version 49 names that are not Java identifiers. HotSpot does so
   // for the built-in loaders.
   bool relax_names = false;

@@ -33,7 +33,8 @@ class StoredClasses final : public ClassStore {
 
   Recognized recognize(Bytes bytes, bool is_in_image, const ParseOptions& options) override {
     const uint64_t how = (options.trusted ? 1 : 0) | (options.enable_preview ? 2 : 0) |
-                         (options.honour_vm_annotations ? 4 : 0) | (options.relax_names ? 8 : 0);
+                         (options.honour_vm_annotations ? 4 : 0) | (options.relax_names ? 8 : 0) |
+                         (options.honour_contended ? 16 : 0);
     const uint64_t digest = is_in_image ? hash_of({offset_in_image(bytes.data()), how})
                                         : XXH3_64bits_withSeed(bytes.data(), bytes.size(), how);
     const Bytes index = keeps_classes_ ? find(key_for(Kind::kClassIndex, digest)) : Bytes();

@@ -22,6 +22,15 @@ BuiltClass sample(const ParseOptions& options = {}) {
   return b.build(options);
 }
 
+TEST(Parser, SealsAClassThatPermitsNothing) {
+  ClassBuilder b;
+  b.attributes = {b.attribute("PermittedSubclasses", u2(0))};
+  const BuiltClass built = b.build({});
+  ASSERT_EQ(built.error(), "");
+  EXPECT_TRUE(built.file().is_sealed());
+  EXPECT_FALSE(sample().file().is_sealed());
+}
+
 TEST(Parser, IndexesAClass) {
   const BuiltClass built = sample({.honour_vm_annotations = true});
   ASSERT_EQ(built.error(), "");

@@ -77,7 +77,9 @@ bool ClassFileParser::parse_attributes(ByteReader& in, AttributeSite site, uint1
         if (!is_utf8(body.u2())) return fail("Invalid constant pool index in {1} attribute in class file {0}", name);
         break;
       case kRuntimeVisibleAnnotations:
-        if (options_.honour_vm_annotations) annotations = scan_vm_annotations(file(), body);
+        if (options_.honour_vm_annotations || options_.honour_contended)
+          annotations = scan_vm_annotations(file(), body);
+        if (!options_.honour_vm_annotations) annotations &= kContendedAnnotations;
         continue;
       default:
         if (!parse_body(kind, body)) return false;

@@ -34,15 +34,26 @@ bool skip_values(ByteReader& in, bool are_named, uint32_t depth) {
   return !in.overran();
 }
 
+bool names_group(const ClassFile& file, ByteReader values) {
+  if (values.u2() == 0) return false;
+  values.u2();
+  if (values.u1() != 's') return false;
+  const uint16_t name = values.u2();
+  return file.has_tag(name, PoolTag::kUtf8) && !file.utf8(name).empty();
+}
+
 }  // namespace
 
 uint16_t scan_vm_annotations(const ClassFile& file, ByteReader body) {
   uint16_t found = 0;
   for (uint32_t count = body.u2(); count > 0; --count) {
     const uint16_t type_index = body.u2();
+    const ByteReader values = body;
     if (!file.has_tag(type_index, PoolTag::kUtf8) || !skip_values(body, true, 0)) break;
     for (const auto& [type, annotation] : kAnnotationTypes) {
-      if (file.utf8(type_index) == type) found |= static_cast<uint16_t>(annotation);
+      if (file.utf8(type_index) != type) continue;
+      const bool is_alone = annotation == VmAnnotation::kContended && !names_group(file, values);
+      found |= is_alone ? kContendedAnnotations : static_cast<uint16_t>(annotation);
     }
   }
   return found;

@@ -43,7 +43,7 @@ ClassKind instance_kind(const Class& cls, std::optional<Known> id) {
 
 uint32_t derived_flags(const Class& cls, const ClassFile& file) {
   uint32_t flags = file.is_interface() ? uint32_t{Class::kInterface} : 0;
-  if (!file.permitted_subclasses().empty()) flags |= Class::kSealed;
+  if (file.is_sealed()) flags |= Class::kSealed;
   if (cls.super == nullptr) return flags;
   flags |= load_acquire(cls.super->flags) & kInheritedFlags;
   if (cls.super == known(Known::kRecord) && cls.is_final() && file.record_components()) flags |= Class::kRecord;

@@ -110,14 +110,19 @@ void bind_known_fields(const Class& cls, Known id) {
 
 void lay_out_instance_fields(Class& cls, std::optional<Known> id) {
   std::vector<Placement> plain;
-  std::vector<Placement> contended;
+  std::vector<Placement> grouped;  // Whatever their groups' names, they share their padding.
+  std::vector<Placement> alone;
   for (Field& member : cls.fields) {
     if (member.is_static()) continue;
     Placement request = request_for(member);
     if (id == Known::kReference && (member.name() == "referent" || member.name() == "discovered")) {
       request.is_traced = false;
     }
-    (cls.file().field(member.ordinal).has(VmAnnotation::kContended) ? contended : plain).push_back(request);
+    const FieldInfo& info = cls.file().field(member.ordinal);
+    (info.has(VmAnnotation::kContendedAlone) ? alone
+     : info.has(VmAnnotation::kContended)    ? grouped
+                                             : plain)
+        .push_back(request);
   }
   for (const KnownFieldRow& row : id ? known_field_rows() : std::span<const KnownFieldRow>()) {
     if (row.holder == id && row.is_injected)
@@ -130,17 +135,22 @@ void lay_out_instance_fields(Class& cls, std::optional<Known> id) {
     cls.gaps = cls.super->gaps;
     cls.reference_runs = cls.super->reference_runs;
   }
-  if (!plain.empty() || !contended.empty()) {
+  const bool has_contended_fields = !grouped.empty() || !alone.empty();
+  if (!plain.empty() || has_contended_fields) {
     Layout layout{
         cls.fields_end, {cls.gaps.begin(), cls.gaps.end()}, {cls.reference_runs.begin(), cls.reference_runs.end()}};
     const bool is_contended = cls.file().has(VmAnnotation::kContended);
     if (is_contended) layout.pad();
     layout.place_all(plain);
-    if (!contended.empty()) {
+    for (const Placement& request : alone) {
       layout.pad();
-      layout.place_all(contended);
+      layout.place(request, false);
     }
-    if (is_contended || !contended.empty()) layout.pad();
+    if (!grouped.empty()) {
+      layout.pad();
+      layout.place_all(grouped);
+    }
+    if (is_contended || has_contended_fields) layout.pad();
     cls.fields_end = layout.end;
     cls.gaps = share_or_copy(*cls.loader, cls.gaps, layout.gaps);
     cls.reference_runs = share_or_copy(*cls.loader, cls.reference_runs, layout.runs);

@@ -42,6 +42,7 @@ std::optional<Names> record_signature(const ClassFile& file) {
 bool has_same_attributes(const ClassFile& old, const ClassFile& file) {
   return nest_host_name(old) == nest_host_name(file) && record_signature(old) == record_signature(file) &&
          sorted(class_names(old, old.nest_members())) == sorted(class_names(file, file.nest_members())) &&
+         old.is_sealed() == file.is_sealed() &&
          sorted(class_names(old, old.permitted_subclasses())) == sorted(class_names(file, file.permitted_subclasses()));
 }
 

@@ -79,10 +79,9 @@ class LambdaWriter {
     const Class& interface = *factory_.back();
     if (!interface.is_interface() ||
         (is_serializable_ ? target.holder != &owner : interface.is_subtype_of(*known(Known::kSerializable))) ||
-        !interface.file().permitted_subclasses().empty() || owner.is_array() ||
-        (target.access_flags & kAccProtected) != 0 || target.has(Method::kCallerSensitive) ||
-        (target.is_native() && (target.access_flags & kAccVarargs) != 0) || target.info == nullptr ||
-        target.is_static() != (handle_.kind == ReferenceKind::kInvokeStatic)) {
+        interface.has(Class::kSealed) || owner.is_array() || (target.access_flags & kAccProtected) != 0 ||
+        target.has(Method::kCallerSensitive) || (target.is_native() && (target.access_flags & kAccVarargs) != 0) ||
+        target.info == nullptr || target.is_static() != (handle_.kind == ReferenceKind::kInvokeStatic)) {
       return false;
     }
     switch (handle_.kind) {
