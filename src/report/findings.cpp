@@ -24,6 +24,7 @@ class Greatest {
     cut_down();
     std::sort(entries_.begin(), entries_.end());
     std::vector<T> items;
+    items.reserve(entries_.size());
     for (const Entry& entry : entries_) items.push_back(entry.item);
     return items;
   }

@@ -39,6 +39,7 @@ void run_command(Mutator& m, std::string_view what) {
   print(fmt::format(
       "#\n# java.lang.OutOfMemoryError: {}\n# -XX:OnOutOfMemoryError=\"{}\"\n#   Executing /bin/sh -c \"{}\"...\n",
       what, options().on_out_of_memory_error, command));
+  // NOLINTNEXTLINE(bugprone-command-processor): the flag's value is a shell command.
   if (std::system(command.c_str()) < 0) print("#   The shell could not be started.\n");
 }
 

@@ -357,6 +357,7 @@ const VectorProgram* VectorBuilder::finish(Arena& arena, int stream_count, int d
   program.stream_count = stream_count;
   program.direction = direction;
   std::vector<VectorReduction> reductions;
+  reductions.reserve(reductions_.size());
   for (const PendingReduction& pending : reductions_) reductions.push_back(build_reduction(pending));
   if (has_failed_) return nullptr;
   count_uses({0, static_cast<Value>(code_.size())});

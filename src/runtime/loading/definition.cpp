@@ -287,7 +287,7 @@ ParseOptions parse_options_for(LoaderData& loader, std::string_view name) {
   const bool checked = loader.is_boot() ? options().verify_local : options().verify_remote;
   return {.enable_preview = options().enable_preview,
           .honour_vm_annotations = is_privileged_loader(loader),
-          .honour_contended = !options().restrict_contended,
+          .honour_contended = !options().restrict_contended && !loader.is_boot(),
           .relax_names = !checked || (is_builtin_loader(loader) && !options().verify_local),
           .name = name};
 }
