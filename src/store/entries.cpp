@@ -25,6 +25,8 @@ using IfMissing = Directory::IfMissing;
 constexpr size_t kBufferSize = 96 * kKiB;
 constexpr size_t kFilesBeforeMerging = 3;
 constexpr size_t kMostSegments = 24;
+// Each takes memory until it is published, and a program may generate classes for as long as it runs.
+constexpr uint32_t kMostEntriesPerRun = 100'000;
 // A program that is killed keeps what it had added by the last of these times, each this much later than the last.
 constexpr unsigned kFirstPublicationSeconds = 8;
 constexpr unsigned kPublicationSlowing = 4;
@@ -43,6 +45,7 @@ struct Opened {
 struct Additions {
   std::optional<SegmentWriter> writer;
   uint64_t bytes = 0;
+  uint32_t count = 0;
 };
 Immortal<Opened> opened;
 constinit Immortal<Guarded<Additions, Rank::kLeaf>> additions;
@@ -147,10 +150,14 @@ bool is_recording() { return recording; }
 
 void put(Key key, Bytes bytes) {
   const auto locked = additions->lock();
-  if (!recording || locked->bytes + bytes.size() > opened->location.size_limit / kRunShare) return;
+  if (!recording || locked->count == kMostEntriesPerRun ||
+      locked->bytes + bytes.size() > opened->location.size_limit / kRunShare) {
+    return;
+  }
   if (!locked->writer) locked->writer.emplace(opened->location.build);
   locked->writer->add(key, bytes);
   locked->bytes += bytes.size();
+  ++locked->count;
   if (locked->writer->buffered() < kBufferSize) return;
   bool is_flushed = false;
   in_directories(
