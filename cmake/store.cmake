@@ -4,9 +4,11 @@ target_link_libraries(hearth-store PRIVATE hearth_archive)
 set_target_properties(hearth-store PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/jdk/bin")
 
 set(training "${PROJECT_BINARY_DIR}/jdk/lib/training")
-add_custom_command(OUTPUT "${training}/Training.class"
-  COMMAND "${HEARTH_SYSTEM_JDK}/bin/javac" -d "${training}" "${PROJECT_SOURCE_DIR}/src/store/tool/Training.java"
-  DEPENDS src/store/tool/Training.java)
+set(training_sources "${PROJECT_SOURCE_DIR}/src/store/tool/Training.java" "${PROJECT_SOURCE_DIR}/src/store/tool/Forms.java")
+add_custom_command(OUTPUT "${training}/Training.class" "${training}/Forms.class"
+  COMMAND "${HEARTH_SYSTEM_JDK}/bin/javac" --add-exports java.base/jdk.internal.access=ALL-UNNAMED -d "${training}"
+    ${training_sources}
+  DEPENDS ${training_sources})
 
 set(snapshot "${PROJECT_BINARY_DIR}/jdk/lib/server/boot.segment")
 set(make_snapshot "${PROJECT_SOURCE_DIR}/tools/make-snapshot")

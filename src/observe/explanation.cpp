@@ -42,8 +42,8 @@ bool has_run(const Method& method) {
 }
 
 std::string_view request_words(const Entry& entry) {
-  if (entry.level <= OptLevel::kCold) return entry.has_flag ? "to gather a fresh profile" : "it is in use again";
   if (entry.request == 'A') return "an earlier run had stored it";
+  if (entry.level <= OptLevel::kCold) return entry.has_flag ? "to gather a fresh profile" : "it is in use again";
   if (entry.request == 'C') return "WhiteBox asked for it";
   if (entry.bci >= 0) return "one call kept looping there";
   switch (entry.request) {

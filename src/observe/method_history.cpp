@@ -74,7 +74,7 @@ class Historian final : public Sink<InliningDecided>,
                      .compile_id = event.compile_id,
                      .bytes = static_cast<uint32_t>(event.code_end - event.code_start),
                      .bci = event.loop_entry_bci.value_or(-1)});
-    if (event.is_from_store) history.refusal.reset();
+    if (is_optimized && event.is_from_store) history.refusal.reset();
     if (!is_optimized || event.is_from_store) return;
     // A copy has no spare capacity.
     history.inlining[event.loop_entry_bci ? 1 : 0] = {event.compile_id, all->pending_calls[event.compile_id]};

@@ -17,6 +17,9 @@ class CodeStore {
   virtual bool is_from_file(const Class& cls) = 0;
   // Keeps the profiles that the code was made from, and the code too unless it holds the application's data.
   virtual void keep(const OptimizationRequest& request, const opt::VmView& vm, const opt::GeneratedCode& code) = 0;
+  virtual void keep_cold(const CompiledMethod& compiled) = 0;
+  // Nothing unless there is a cold body that is valid now.
+  virtual std::optional<CompiledMethod> load_cold(Method& method, bool profiles) = 0;
   // Adds the counts of earlier runs.
   virtual void restore_profile(Method& method) = 0;
 

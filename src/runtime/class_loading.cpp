@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/allocation.h"
+#include "runtime/class_store.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
 #include "runtime/loading/definition.h"
@@ -52,9 +53,13 @@ Result<Class*> find_boot_class(Mutator& m, std::string_view name) {
     if (cls != nullptr) return cls;
   }
   if (module == nullptr) return nullptr;
-  const std::span<const uint8_t> bytes = class_in_image(module->name, name);
-  if (bytes.empty()) return nullptr;
-  Class* cls = TRY(define_boot_class(m, {.bytes = bytes, .name = name, .source = module->location}, true));
+  ClassDefinition definition{.bytes = {}, .name = name, .source = module->location};
+  if (class_store != nullptr) definition.bytes = class_store->forms_class(name);
+  const bool is_in_image = definition.bytes.empty();
+  if (is_in_image) definition.bytes = class_in_image(module->name, name);
+  if (definition.bytes.empty()) return nullptr;
+  if (!is_in_image) definition.flags = ClassDefinition::kVmMade;
+  Class* cls = TRY(define_boot_class(m, definition, is_in_image));
   store_release(cls->package->boot_location, module->location.data());
   return cls;
 }

@@ -22,6 +22,8 @@ class ClassStore {
   // Loads what verifying the class would load. True if that shows the class to be valid.
   virtual Result<bool> replay_verification(Mutator& m, Class& cls) = 0;
   virtual void note_verified(Class& cls, std::span<Class* const> consulted) = 0;
+  // The bytes of a class of method-handle forms that takes the place of the library's, or adds to them; or empty.
+  virtual std::span<const uint8_t> forms_class(std::string_view name) = 0;
 
  protected:
   ~ClassStore() = default;

@@ -2,6 +2,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <atomic>
 #include <vector>
 
 #include "heap/heap.h"
@@ -21,12 +22,14 @@ struct Loaded {
   bool has_copies;
 };
 Guarded<tsl::robin_map<uint64_t, Loaded>, Rank::kLeaf>* loaded = nullptr;
+constinit std::atomic<uint64_t> unloaded = 0;
 
 class Unloader final : public HeapClient {
   void unload(std::span<LoaderData* const> dead) override {
     const auto locked = loaded->lock();
     for (const LoaderData* loader : dead) {
       for (const Class* cls : loader->classes()) {
+        ++unloaded;
         const auto found = locked->find(cls->digest);
         if (found != locked->end() && found->second.newest == cls) locked->erase(found);
       }
@@ -68,6 +71,8 @@ uint64_t digest_of(const Class& cls) {
 }
 
 bool is_loaded(uint64_t digest) { return digest < kLeastDigest || loaded->lock()->contains(digest); }
+
+uint64_t unloaded_classes() { return unloaded; }
 
 Class* find_class(uint64_t digest, LoaderData& context) {
   if (digest < kLeastDigest) return digest != 0 ? &primitive_class(static_cast<BasicType>(digest)) : nullptr;

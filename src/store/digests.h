@@ -19,6 +19,7 @@ uint64_t digest_of(const Class& cls);
 // A loaded class: the one that `context` knows by its name, if any does. It may be unloaded at the next safepoint.
 Class* find_class(uint64_t digest, LoaderData& context);
 bool is_loaded(uint64_t digest);
+uint64_t unloaded_classes();
 
 // Which of these are subtypes of which, as a hash: what digests do not say where loaders have copies of a class.
 uint64_t kinship_of(std::span<Class* const> classes);

@@ -125,6 +125,10 @@ uint64_t hash_of(std::initializer_list<uint64_t> words) {
   return XXH3_64bits(words.begin(), words.size() * sizeof(uint64_t));
 }
 
+Key key_of_forms_class(std::string_view name) {
+  return key_for(Kind::kFormsClass, XXH3_64bits(name.data(), name.size()));
+}
+
 std::vector<std::string> open_entries(Location location) {
   opened->location = std::move(location);
   const Location& at = opened->location;

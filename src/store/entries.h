@@ -6,18 +6,30 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "store/segment.h"
 
 namespace hearth::store {
 
-enum class Kind : uint8_t { kClassIndex, kVerification, kHasCode, kProfile, kBody, kModuleLayer };
+enum class Kind : uint8_t {
+  kClassIndex,
+  kVerification,
+  kHasCode,
+  kProfile,
+  kBody,
+  kColdBody,
+  kModuleLayer,
+  kFormsClass
+};
 
 uint64_t hash_of(std::initializer_list<uint64_t> words);
 inline Key key_for(Kind kind, uint64_t subject, uint64_t part = 0) {
   return hash_of({static_cast<uint64_t>(kind), subject, part}) | uint64_t{1} << 63;
 }
+
+Key key_of_forms_class(std::string_view name);
 
 struct Location {
   std::string snapshot;  // Empty for none.

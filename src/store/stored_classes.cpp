@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "runtime/agent_listener.h"
 #include "runtime/loading/jdk_files.h"
 #include "runtime/loading/loaders.h"
 #include "store/digests.h"
@@ -17,6 +18,8 @@ namespace {
 
 // Looking up a smaller one takes as long as verifying it.
 constexpr size_t kLeastBytesToKeepVerification = 500;
+// A program that has dropped so many classes may generate them for ever, and each entry takes memory until the exit.
+constexpr uint64_t kUnloadedClassesUntilChurn = 2000;
 
 std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
@@ -42,13 +45,14 @@ class StoredClasses final : public ClassStore {
   }
 
   void note_defined(Class& cls, const Recognized& recognized, const ClassDefinition& definition) override {
+    const bool is_generated = !cls.has(Class::kTrusted) && !claims_file(definition);
+    if (is_generated && unloaded_classes() > kUnloadedClassesUntilChurn) return;
     assign_digest(cls, recognized.digest);
     if (!find(key_for(Kind::kHasCode, cls.digest)).empty()) std::atomic_ref(cls.flags).fetch_or(Class::kHasStoredCode);
     if (!is_recording()) return;
     note_source(cls, definition);
     // An index has only offsets and flags, but one of a generated class would hardly be used again.
-    if (keeps_classes_ && recognized.index.empty() && !cls.has(Class::kHidden) &&
-        (cls.has(Class::kTrusted) || claims_file(definition))) {
+    if (keeps_classes_ && recognized.index.empty() && !cls.has(Class::kHidden) && !is_generated) {
       put(key_for(Kind::kClassIndex, recognized.digest), bytes_of(cls.file().index()));
     }
   }
@@ -84,6 +88,12 @@ class StoredClasses final : public ClassStore {
     }
     out.word(kinship_with(cls, consulted));
     put(key_for(Kind::kVerification, cls.digest), out.bytes());
+  }
+
+  // An agent is shown the library's own.
+  Bytes forms_class(std::string_view name) override {
+    const bool may_be_one = keeps_classes_ && name.starts_with("java/lang/invoke/") && agent_listener == nullptr;
+    return may_be_one ? find(key_of_forms_class(name)) : Bytes();
   }
 
  private:

@@ -10,8 +10,10 @@
 #include <algorithm>
 
 #include "base/os.h"
+#include "heap/heap.h"
 #include "model/method_label.h"
 #include "store/body_format.h"
+#include "store/cold_format.h"
 #include "store/digests.h"
 #include "store/entries.h"
 #include "store/provenance.h"
@@ -48,8 +50,10 @@ bool has_literals(const Method& method) {
   return false;
 }
 
-class StoredCode final : public CodeStore {
+class StoredCode final : public CodeStore, HeapClient {
  public:
+  StoredCode() { add_heap_client(*this); }
+
   bool is_from_file(const Class& cls) override { return store::is_from_file(cls); }
   void restore_profile(Method& method) override { store::restore_profile(method); }
 
@@ -71,12 +75,26 @@ class StoredCode final : public CodeStore {
       put(key_for(Kind::kHasCode, holder.digest), std::array<uint8_t, 1>{});
   }
 
+  void keep_cold(const CompiledMethod& compiled) override {
+    Method& method = *compiled.description.method;
+    const Key key = is_recording() ? cold_key(method, compiled.description.is_profiling) : 0;
+    if (key == 0 || !store::is_from_file(*method.holder) || !state_.lock()->kept_cold.insert(key).second) return;
+    if (const std::optional<Writer> body = encode_cold_body(compiled)) put(key, body->bytes());
+  }
+
+  std::optional<CompiledMethod> load_cold(Method& method, bool profiles) override {
+    const Key key = cold_key(method, profiles);
+    const Bytes body = key != 0 ? find(key) : Bytes();
+    return body.empty() ? std::nullopt : decode_cold_body(body, method);
+  }
+
   Outcome load(Mutator& m, const Wanted& wanted, FunctionRef<bool(CompiledMethod&)> install) override {
     const OptimizationRequest& request = wanted.request;
     const uint64_t subject = subject_of(request);
     std::vector<Bytes> bodies = bodies_of(subject);
     if (bodies.empty()) return Outcome::kNone;
-    const BodyRank had = wanted.follows_discard ? state_.lock()->best_had[run_key(subject, request)] : BodyRank{};
+    const LoaderData* loader = request.method->holder->loader;
+    const BodyRank had = wanted.follows_discard ? state_.lock()->best_had[loader][subject] : BodyRank{};
     std::erase_if(bodies, [&](Bytes body) {
       const BodyRank rank = rank_of(body);
       return rank.level < wanted.least_level || rank.level > request.level || rank <= had;
@@ -98,10 +116,16 @@ class StoredCode final : public CodeStore {
 
  private:
   struct State {
-    tsl::robin_map<uint64_t, BodyRank> best_had;  // By run_key.
+    tsl::robin_map<const LoaderData*, tsl::robin_map<uint64_t, BodyRank>> best_had;  // By subject.
     tsl::robin_map<uint64_t, uint32_t> next_slots;
     tsl::robin_set<uint64_t> marked_classes;
+    tsl::robin_set<Key> kept_cold;
   };
+
+  void unload(std::span<LoaderData* const> dead) override {
+    const auto locked = state_.lock();
+    for (const LoaderData* loader : dead) locked->best_had.erase(loader);
+  }
 
   // 0 if the method has no name in the store.
   uint64_t subject_of(const OptimizationRequest& request) const {
@@ -110,9 +134,10 @@ class StoredCode final : public CodeStore {
     if (digest == 0 || !ordinal) return 0;
     return hash_of({digest, *ordinal, request.entry_bci.value_or(UINT32_MAX), request.locks_at_entry, processor_});
   }
-  // Each loader's copy of a method has its own history.
-  static uint64_t run_key(uint64_t subject, const OptimizationRequest& request) {
-    return subject + address_of(request.method);
+  // Likewise.
+  Key cold_key(Method& method, bool profiles) const {
+    const uint64_t subject = method.is_native() ? 0 : subject_of({&method, OptLevel::kCold});
+    return subject != 0 ? key_for(Kind::kColdBody, subject, profiles ? 1 : 0) : 0;
   }
 
   static std::vector<Bytes> bodies_of(uint64_t subject) {
@@ -128,7 +153,7 @@ class StoredCode final : public CodeStore {
   void note_had(uint64_t subject, const OptimizationRequest& request, BodyRank rank) {
     if (!request.method->holder->has(Class::kHasStoredCode)) return;
     const auto locked = state_.lock();
-    BodyRank& best = locked->best_had[run_key(subject, request)];
+    BodyRank& best = locked->best_had[request.method->holder->loader][subject];
     best = std::max(best, rank);
   }
 

@@ -93,6 +93,25 @@ bool is_half_full() {
   return usage.used > usage.capacity / 2;
 }
 
+// Directives can be added at any time.
+CodeStore* usable_store() { return has_method_rules() ? nullptr : code_store; }
+
+void note_loaded(const Body& body) {
+  Method& method = body.method();
+  ++method.state().compilations;
+  if (!event_enabled<Compiled>()) return;
+  emit(Compiled{.method = label_of(method),
+                .level = body.level(),
+                .profiled = body.is_profiling(),
+                .code_start = address_of(body.code()),
+                .code_end = address_of(body.code()) + body.size(),
+                .bytecode_size = method.code_length(),
+                .reason = 'A',
+                .loop_entry_bci = body.is_loop_body() ? body.first_entry_bci() : std::nullopt,
+                .compile_id = body.compile_id(),
+                .is_from_store = true});
+}
+
 }  // namespace
 
 int64_t total_compilation_nanos() { return compilation_nanos; }
@@ -100,10 +119,16 @@ int64_t total_compilation_nanos() { return compilation_nanos; }
 void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
   tidy_code_cache(m);
   profiles = profiles && !method.is_native();
+  CodeStore* store = usable_store();
+  if (std::optional<CompiledMethod> stored = store != nullptr ? store->load_cold(method, profiles) : std::nullopt) {
+    stored->description.compile_id = ++compilations;
+    if (const Body* body = install_body(*stored)) return note_loaded(*body);
+  }
   Report report(method, OptLevel::kCold, profiles,
                 {.reason = 'I', .is_awaited = true, .compiler_thread = 0, .queue = {}});
   CompiledMethod compiled =
       method.is_native() ? x64::compile_jni_wrapper(method) : compile_cold(method, profiles, report.trace());
+  if (store != nullptr) store->keep_cold(compiled);
   compiled.description.compile_id = report.id();
   const Body* body = install_body(compiled);
   if (body == nullptr && make_room(m, compiled)) body = install_body(compiled);
@@ -113,27 +138,14 @@ void compile_cold_and_install(Mutator& m, Method& method, bool profiles) {
 }
 
 CodeStore::Outcome install_stored_code(Mutator& m, const CodeStore::Wanted& wanted) {
-  CodeStore* store = code_store;
-  if (store == nullptr || !wanted.request.method->holder->has(Class::kHasStoredCode) || has_method_rules() ||
-      is_half_full())
+  CodeStore* store = usable_store();
+  if (store == nullptr || !wanted.request.method->holder->has(Class::kHasStoredCode) || is_half_full())
     return CodeStore::Outcome::kNone;
   return store->load(m, wanted, [&](CompiledMethod& compiled) {
-    const uint32_t id = compiled.description.compile_id = ++compilations;
-    Method& method = *wanted.request.method;
+    compiled.description.compile_id = ++compilations;
     const Body* body = nullptr;
     if (install_optimized_body(compiled, body) != Installation::kInstalled) return false;
-    ++method.state().compilations;
-    if (event_enabled<Compiled>()) {
-      emit(Compiled{.method = label_of(method),
-                    .level = body->level(),
-                    .code_start = address_of(body->code()),
-                    .code_end = address_of(body->code()) + body->size(),
-                    .bytecode_size = method.code_length(),
-                    .reason = 'A',
-                    .loop_entry_bci = wanted.request.entry_bci,
-                    .compile_id = id,
-                    .is_from_store = true});
-    }
+    note_loaded(*body);
     return true;
   });
 }

@@ -18,6 +18,9 @@ public class StoreTest {
                     assert i != 77 : "asserted";
                     return step.applyAsInt(shape.area(i)) + shape.size + Shape.SCALE + (int) (SECRET >> (i & 31));
                 }
+                static int seldom(Shape shape, int i) {
+                    return shape.size + shape.area(i) + (shape instanceof Square ? Shape.SCALE : new Square[i].length);
+                }
                 static int sum(int[] values) {
                     int sum = 0;
                     for (int value : values) sum += value;
@@ -29,6 +32,7 @@ public class StoreTest {
                     var plugin = (IntUnaryOperator) new URLClassLoader(plugins).loadClass("Plugin").getConstructor().newInstance();
                     int[] values = new int[100];
                     int total = 0;
+                    for (int i = 0; i < 300; i++) total += seldom(shape, i);
                     for (int round = 0; round < Integer.getInteger("rounds", 40); round++) {
                         for (int i = 0; i < 1000; i++) {
                             values[i % 100] = work(shape, x -> x * 3, i) + plugin.applyAsInt(i);
@@ -60,6 +64,10 @@ public class StoreTest {
 
         boolean loaded(String method) {
             return output.contains("+ (AOT load) " + method);
+        }
+
+        boolean loadedOptimized(String method) {
+            return output.lines().anyMatch(line -> line.startsWith("+ (AOT load) " + method) && !line.contains("level=cold"));
         }
     }
 
@@ -108,7 +116,7 @@ public class StoreTest {
 
     /** The compiler works in the background, so a busy machine may need more than one run. */
     static void fill(String store, String flags) throws Exception {
-        for (int tries = 0; !finish(program(store, flags).start()).loaded("Main.work"); tries++) {
+        for (int tries = 0; !finish(program(store, flags).start()).loadedOptimized("Main.work"); tries++) {
             Expect.that(tries < 20, "no stored code for Main.work");
         }
     }
@@ -118,6 +126,7 @@ public class StoreTest {
         Run run = expectAsWithoutStore("store", "");
         Launch.expectLine(run.output, "\\+ \\(AOT load\\) Main.work\\S+ @ \\p{XDigit}{16}-\\p{XDigit}{16} Q_SZ=0 .*");
         Launch.expectLine(run.output, "#INFO: +snapshot=\\S+boot.segment");
+        Launch.expectLine(run.output, "\\+ \\(AOT load\\) Main.seldom.* level=cold .*");
         Expect.that(run.loaded("Plugin.applyAsInt"), "under a custom loader");
         Expect.that(!expectAsWithoutStore("store", "-Xnoaot").loaded(""), "-Xnoaot");
         Expect.that(!expectAsWithoutStore("store", "-XX:CompileCommand=dontinline,Square::area").loaded(""), "commands");
@@ -137,6 +146,8 @@ public class StoreTest {
         compile("classes", SQUARE.replace("size * i", "size + i"));
         Expect.that(expectAsWithoutStore("store", "").loaded("Plugin.applyAsInt"), "what does not depend on it is kept");
         compile("classes", SHAPE.replace("int size", "long before = -1; int size"));
+        Expect.that(!expectAsWithoutStore("store", "").loaded("Main.seldom"), "cold code with the field's old offset");
+        compile("classes", SHAPE.replace("public abstract int", "public int first() { return 1; } public abstract int"));
         expectAsWithoutStore("store", "");
         compile("classes", SHAPE.replace("\"5\"", "\"6\""), SQUARE);
         expectAsWithoutStore("store", "");
@@ -191,6 +202,47 @@ public class StoreTest {
             for (String value : List.of(new String(bits, StandardCharsets.ISO_8859_1), "hunter2", new File("").getAbsolutePath())) {
                 Expect.that(!contents.contains(value), file + " holds " + value);
             }
+        }
+    }
+
+    /** Defines and drops classes that differ in a string. */
+    public static class Churn extends ClassLoader {
+        public static void main(String[] args) throws Exception {
+            String model = Files.readString(Path.of("churn/Model.class"), StandardCharsets.ISO_8859_1);
+            for (int count = 100_000; count < 110_000; count++) {
+                byte[] bytes = model.replace("SERIAL", "" + count).getBytes(StandardCharsets.ISO_8859_1);
+                new Churn().defineClass("Model", bytes, 0, bytes.length).getConstructor().newInstance();
+                if (count % 1000 == 0) System.gc();
+            }
+        }
+    }
+
+    static void testChurn() throws Exception {
+        compile("churn", "public class Model { String padding = \"SERIAL" + "x".repeat(600) + "\"; }");
+        Run run = finish(command("churned", "java -cp " + System.getProperty("java.class.path") + " StoreTest$Churn").start());
+        Expect.equal(new Run(0, ""), run);
+        int entries = Integer.parseInt(tool("churned", "check").output.split(" ")[0]);
+        Expect.that(entries > 2000 && entries < 5000, entries + " entries for 10,000 classes");
+    }
+
+    public static class Handles {
+        static long scale(long value, int by) {
+            return value * by;
+        }
+
+        public static void main(String[] args) throws Throwable {
+            var type = java.lang.invoke.MethodType.methodType(long.class, long.class, int.class);
+            var handle = java.lang.invoke.MethodHandles.lookup().findStatic(Handles.class, "scale", type);
+            System.out.println("total " + (long) handle.invokeExact(7L, 6));
+        }
+    }
+
+    static void testForms() throws Exception {
+        String rest = " -verbose:class -cp " + System.getProperty("java.class.path") + " StoreTest$Handles";
+        for (String share : List.of("-Xshare:auto", "-Xshare:off")) {
+            Run run = finish(command("forms", "java " + share + rest).start());
+            Expect.equal(List.of("total 42"), run.result());
+            Expect.equal(share.endsWith("off"), run.output.contains("LambdaForm$MH"));
         }
     }
 
@@ -312,6 +364,8 @@ public class StoreTest {
         testWarmStart();
         testDamage();
         testSecrets();
+        testChurn();
+        testForms();
         testCrowdAndKill();
         testUnusablePlaces();
         testToolAndLimit();

@@ -11,6 +11,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
+#include "store/entries.h"
 #include "store/upkeep.h"
 
 namespace hearth::store {
@@ -24,7 +25,8 @@ constexpr std::string_view kUsage = R"(Usage: hearth-store [--store DIR] COMMAND
   check         read every entry; the status is 1 if any is damaged
   clear         remove every entry
   export DIR    copy the store to a new directory, which anyone can read and no JVM writes to
-  merge FILE    write the entries of the latest build as one segment, such as the boot snapshot
+  merge FILE    write the entries of the latest build as one segment, such as the boot snapshot;
+                with --forms DIR before it, also that directory's classes of java.lang.invoke
 
 The store is $HEARTH_STORE, $XDG_CACHE_HOME/hearth or ~/.cache/hearth.
 )";
@@ -94,8 +96,8 @@ int clear(const Directory& root) {
   return status;
 }
 
-bool write_readable(std::span<const Segment> segments, const Directory& directory, const std::string& name) {
-  SegmentWriter writer(segments.front().build());
+bool write_readable(SegmentWriter writer, std::span<const Segment> segments, const Directory& directory,
+                    const std::string& name) {
   copy_entries(segments, kLargestSegment, writer, directory);
   return writer.publish(directory, name) && fchmodat(directory.descriptor(), name.c_str(), 0444, 0) == 0;
 }
@@ -108,7 +110,9 @@ int export_to(const Directory& root, const std::string& path) {
     const Contents contents = contents_of(root, program);
     if (contents.segments.empty()) continue;
     const std::optional<Directory> copy = target->child(program.directory, IfMissing::kCreate);
-    if (!copy || !write_readable(contents.segments, *copy, fmt::format("0{}", kSegmentSuffix)) ||
+    if (!copy ||
+        !write_readable(SegmentWriter(contents.segments.front().build()), contents.segments, *copy,
+                        fmt::format("0{}", kSegmentSuffix)) ||
         fchmod(copy->descriptor(), 0555) != 0) {
       return fail("write to", path);
     }
@@ -116,7 +120,17 @@ int export_to(const Directory& root, const std::string& path) {
   return fchmod(target->descriptor(), 0555) == 0 ? 0 : fail("finish", path);
 }
 
-int merge_into(const Directory& root, const std::string& path) {
+bool add_forms(SegmentWriter& writer, const std::string& path) {
+  const std::optional<Directory> forms = Directory::open(path, IfMissing::kFail);
+  return forms && std::ranges::all_of(forms->names(), [&](const std::string& name) {
+           const std::optional<MappedFile> file = forms->map(name);
+           if (file)
+             writer.add(key_of_forms_class(fmt::format("java/lang/invoke/{}", cut(name, '.').first)), file->bytes());
+           return file.has_value();
+         });
+}
+
+int merge_into(const Directory& root, const std::string& path, const std::string& forms) {
   const std::vector<Program> programs = programs_in(root);
   std::vector<Segment> segments;
   for (const Program& program : std::views::reverse(programs)) {
@@ -126,15 +140,20 @@ int merge_into(const Directory& root, const std::string& path) {
   }
   errno = ENODATA;
   if (segments.empty()) return fail("write", path);
+  SegmentWriter writer(segments.front().build());
+  if (!forms.empty() && !add_forms(writer, forms)) return fail("read", forms);
   const size_t name = path.rfind('/') + 1;
   const std::optional<Directory> directory = Directory::open_unchecked(path.substr(0, name) + '.');
-  return directory && write_readable(segments, *directory, path.substr(name)) ? 0 : fail("write", path);
+  return directory && write_readable(std::move(writer), segments, *directory, path.substr(name)) ? 0
+                                                                                                 : fail("write", path);
 }
 
 int run(std::span<char*> arguments) {
   std::string path = default_path();
-  if (arguments.size() >= 2 && arguments[0] == std::string_view("--store")) {
-    path = arguments[1];
+  std::string forms;
+  for (const auto& [option, value] : {std::pair("--store", &path), std::pair("--forms", &forms)}) {
+    if (arguments.size() < 2 || arguments[0] != std::string_view(option)) continue;
+    *value = arguments[1];
     arguments = arguments.subspan(2);
   }
   const std::string_view command = arguments.empty() ? "" : arguments[0];
@@ -151,7 +170,7 @@ int run(std::span<char*> arguments) {
     return 0;
   }
   if (!root) return fail("use", path);
-  if (has_target) return command == "export" ? export_to(*root, arguments[1]) : merge_into(*root, arguments[1]);
+  if (has_target) return command == "export" ? export_to(*root, arguments[1]) : merge_into(*root, arguments[1], forms);
   return command == "list" ? list(*root) : command == "check" ? check(*root) : clear(*root);
 }
 
