@@ -11,7 +11,8 @@
 namespace hearth {
 namespace {
 
-constexpr int kSpinsBeforeParking = 150;
+// A thread that looks more often only keeps taking the cache line, and the lock, from one that is making progress.
+constexpr int kPausesBetweenTries[] = {12, 24, 48, 72};
 constexpr size_t kBucketCount = 256;
 constexpr int64_t kNanosPerMilli = 1'000'000;
 constexpr int64_t kMaxTimeoutMillis = INT64_MAX / kNanosPerMilli / 2;
@@ -83,10 +84,10 @@ bool try_lock(Ref object) {
 }
 
 bool spin_for_lock(Ref object) {
-  for (int spin = 0; spin < kSpinsBeforeParking; ++spin) {
+  for (const int pauses : kPausesBetweenTries) {
+    for (int pause = 0; pause < pauses; ++pause) __builtin_ia32_pause();
     if (try_lock(object)) return true;
     if ((object.status().load(std::memory_order_relaxed) & status::kContended) != 0) break;
-    __builtin_ia32_pause();
   }
   return false;
 }

@@ -61,10 +61,46 @@ public class OptimizerRegressionTest {
         return 31 * up + down;
     }
 
+    static int lengthOr(String text, int otherwise) {
+        try {
+            return text.length();
+        } catch (NullPointerException ignored) {
+            return otherwise;
+        }
+    }
+
+    int cursor;
+    byte[] bytes = new byte[64];
+
+    /** A store through the buffer must be seen in the array, and one through `other` in this object. */
+    int fillsThroughAliases(OptimizerRegressionTest other) {
+        java.nio.ByteBuffer buffer = java.nio.ByteBuffer.wrap(bytes);
+        int sum = 0;
+        for (cursor = 0; cursor < 16; cursor++) {
+            sum += bytes[3];
+            buffer.putInt(0, cursor);
+            sum += bytes[3];
+        }
+        for (cursor = 0; cursor < 16; cursor++) other.cursor += 2;
+        bytes[3] = 0;
+        return sum * 100 + cursor;
+    }
+
+    int readsPastTheEnd() {
+        try {
+            for (cursor = 50; ; ) bytes[0] = bytes[cursor++];
+        } catch (ArrayIndexOutOfBoundsException end) {
+            return cursor;
+        }
+    }
+
     public static void main(String[] args) {
         OptimizerRegressionTest test = new OptimizerRegressionTest();
         for (int i = 0; i < 3000; i++) {
             handlerWithNoCode(4);
+            Expect.equal(i % 3 == 0 ? i : 2, lengthOr(i % 3 == 0 ? null : "ab", i));
+            Expect.equal(i % 2 == 0 ? 22518 : 22516, test.fillsThroughAliases(i % 2 == 0 ? test : new OptimizerRegressionTest()));
+            Expect.equal(65, test.readsPastTheEnd());
             Expect.equal(i % 2 == 0 ? -1 : i, test.callsIt(i));
             Expect.equal("-1", failsOften(null, 0, 1));
             Expect.equal("-1", failsOften(new int[1], 1, 1));

@@ -9,7 +9,7 @@ namespace {
 
 // Null for a guard that speculates, or that belongs to an intrinsic.
 const Class* exception_of(Bytecode op, const Test& test, Trap trap) {
-  if (has_flag(op, kInvokes) || op == Bytecode::k_instanceof) return nullptr;
+  if (op == Bytecode::k_instanceof || (has_flag(op, kInvokes) && trap != Trap::kNullCheck)) return nullptr;
   if (op == Bytecode::k_checkcast) return trap == Trap::kException ? known(Known::kClassCastException) : nullptr;
   if (trap != Trap::kException) return trap == Trap::kNullCheck ? known(Known::kNullPointerException) : nullptr;
   switch (test.condition) {

@@ -165,6 +165,7 @@ struct Node {
   const Class& subject_class() const { return *static_cast<const Class*>(subject); }
   LocationSet written() const {
     if (op == Op::kCallKernel) return static_cast<LocationSet>(value);
+    if (op == Op::kStoreUnsafe && location != kImmutableLocation) return LocationSet{1} << location;
     if (has(kWritesEverything) || is(kVolatile)) return kAllLocations;
     return has(kWritesLocation) ? (LocationSet{1} << location) & kAllLocations : 0;
   }

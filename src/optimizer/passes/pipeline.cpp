@@ -29,6 +29,7 @@ constexpr Pass kPipeline[] = {
     {"dce", remove_dead_code, OptLevel::kHot, false},
     {"licm", hoist_invariants, OptLevel::kWarm, true},
     {"gvn", number_values, OptLevel::kHot, true},
+    {"carry", carry_fields, OptLevel::kHot, true},
     {"idle", skip_idle_loops, OptLevel::kWarm, true},
     {"ranges", remove_range_checks, OptLevel::kWarm, true},
     {"selects", convert_branches, OptLevel::kWarm, false},
@@ -42,8 +43,8 @@ constexpr Pass kPipeline[] = {
 constexpr bool runs_before(std::string_view earlier, std::string_view later) {
   return std::ranges::find(kPipeline, earlier, &Pass::name) < std::ranges::find(kPipeline, later, &Pass::name);
 }
-// A length must be invariant before its check can go.
-static_assert(runs_before("licm", "ranges"));
+// An object must be invariant before its field is carried, and a length before its check can go.
+static_assert(runs_before("licm", "carry") && runs_before("licm", "ranges"));
 // A copy of a loop has no dependences on its checks, so nothing may move after it is made.
 static_assert(runs_before("licm", "unroll") && runs_before("vectors", "unroll"));
 // Escape analysis relies on the checkpoints that the builder placed, and on nothing having moved past them.

@@ -1,3 +1,4 @@
+#include "model/class.h"
 #include "optimizer/builder/intrinsics/table.h"
 
 namespace hearth::opt {
@@ -20,10 +21,22 @@ Built unsafe_get(const Call& call) {
              : value;
 }
 
+// The one location that a plain store can reach; kImmutableLocation if it may be any. Every load from outside the
+// heap is pinned, so a store there has no location of its own.
+uint8_t location_written(const Call& call) {
+  const std::string_view name = call.method.name();
+  if (name.ends_with("Volatile") || name.ends_with("Release") || name.ends_with("Opaque")) return kImmutableLocation;
+  if (base_of(call[1])->is_constant()) return element_location(BasicType::kByte);
+  const Class* cls = call[1]->facts.cls;
+  return cls != nullptr && cls->kind == ClassKind::kPrimitiveArray ? element_location(cls->element_type)
+                                                                   : kImmutableLocation;
+}
+
 // On x86 a release store is a plain one.
 Built unsafe_put(const Call& call) {
   if (!is_accessor(call, 1)) return std::nullopt;
-  call.builder.add_memory(Op::kStoreUnsafe, value_type(call), 0, 0, {call[1], call[2], call[3]}, volatility(call));
+  call.builder.add_memory(Op::kStoreUnsafe, value_type(call), 0, location_written(call), {call[1], call[2], call[3]},
+                          volatility(call));
   return kNoResult;
 }
 
