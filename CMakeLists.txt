@@ -36,6 +36,7 @@ target_link_libraries(hearth_archive PUBLIC hearth_settings)
 include(cmake/jit_report.cmake)
 include(cmake/store.cmake)
 include(cmake/jdk_home.cmake)
+include(cmake/sanitizers.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)

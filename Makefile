@@ -1,16 +1,19 @@
 # The front door; CMake does the building. `make DEBUG=1` builds with the debug checks, in build/debug.
-BUILD := build$(if $(DEBUG),/debug)
+# `make SANITIZE=address,undefined unit-tests` builds with those sanitizers, in a folder of that name.
+BUILD := build$(if $(DEBUG),/debug)$(if $(SANITIZE),/$(SANITIZE))
 JOBS ?= $(shell nproc)
 PREFIX ?= $(HOME)/.local
 
-.PHONY: all configure install package run unit-tests test lint format clean
+.PHONY: all configure install package run unit-tests fuzzers test lint format clean
 
 all: configure
 	@cmake --build $(BUILD) -j $(JOBS)
 
 configure:
 	@tools/install-packages build
-	@test -f $(BUILD)/build.ninja || cmake -G Ninja -B $(BUILD) -DHEARTH_DEBUG=$(if $(DEBUG),ON,OFF)
+	@$(if $(SANITIZE),tools/install-packages sanitizers)
+	@test -f $(BUILD)/build.ninja || cmake -G Ninja -B $(BUILD) -DHEARTH_DEBUG=$(if $(DEBUG),ON,OFF) \
+	  $(if $(SANITIZE),-DHEARTH_SANITIZE=$(SANITIZE) -DCMAKE_CXX_COMPILER=clang++-22)
 
 install: all
 	@prefix=$$(realpath -m "$(patsubst ~/%,$(HOME)/%,$(PREFIX))") && cmake --install $(BUILD) --prefix "$$prefix" && \
@@ -25,6 +28,9 @@ run: all
 
 unit-tests: configure
 	@cmake --build $(BUILD) -j $(JOBS) --target unit_tests
+
+fuzzers: configure
+	@cmake --build $(BUILD) -j $(JOBS) --target fuzzers
 
 test: all unit-tests
 	@tools/install-packages test

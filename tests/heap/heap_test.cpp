@@ -14,6 +14,8 @@
 #include "heap/spaces.h"
 #include "heap/verification.h"
 
+extern "C" [[gnu::weak]] void __asan_init();  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace hearth {
 namespace {
 
@@ -38,6 +40,7 @@ Class& make_class(ClassKind kind, LoaderData& loader = LoaderData::boot()) {
 
 // There is one heap to a process, so each test runs in a process of its own.
 void in_new_heap(void (*test)(Mutator&)) {
+  if (__asan_init != nullptr) GTEST_SKIP() << "AddressSanitizer's shadow memory is where the heap must be";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto run = [&] {
     mutable_options().max_heap_size = 32 * kMiB;

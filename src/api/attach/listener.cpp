@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "api/attach/request_format.h"
 #include "api/attach/requests.h"
 #include "base/files.h"
 #include "base/options.h"

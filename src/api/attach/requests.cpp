@@ -1,10 +1,8 @@
 #include "api/attach/requests.h"
 
-#include <algorithm>
-#include <array>
 #include <cstring>
-#include <tuple>
 
+#include "api/attach/request_format.h"
 #include "api/commands/agent_commands.h"
 #include "api/commands/command.h"
 #include "api/commands/vm_commands.h"
@@ -19,10 +17,6 @@
 
 namespace hearth::attach {
 namespace {
-
-using Arguments = std::array<std::string, 3>;
-
-enum Status : int { kSuccess = 0, kFailure = -1, kWrongVersion = 101 };
 
 struct Reply {
   std::string text;
@@ -87,18 +81,10 @@ Reply failure_for(Ref throwable) {
   return {fmt::format("{}{}\n", throwable.cls().external_name(), message ? ": " + text_of(message) : ""), kFailure};
 }
 
-Reply reply_to(Mutator& m, std::string_view request) {
-  if (request.size() > kLongestRequest)
-    return {fmt::format("The request is over {} bytes.\n", kLongestRequest), kFailure};
-  if (std::ranges::count(request, '\0') < kRequestFields) return {"The request is incomplete.\n", kFailure};
-  const auto next = [&] {
-    std::string_view text;
-    std::tie(text, request) = cut(request, '\0');
-    return std::string(text);
-  };
-  if (next() != "1") return {"The protocol's version is 1.\n", kWrongVersion};
-  const std::string operation = next();
-  Result<Reply> reply = perform(m, operation, {next(), next(), next()});
+Reply reply_to(Mutator& m, std::string_view bytes) {
+  const Request request = parse_request(bytes);
+  if (!request.problem.empty()) return {request.problem, request.status};
+  Result<Reply> reply = perform(m, request.operation, request.arguments);
   return reply.ok() ? std::move(reply).value() : failure_for(m.take_exception());
 }
 
