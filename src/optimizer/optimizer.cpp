@@ -17,9 +17,10 @@ namespace {
 
 // Touches no object, so safepoints need not wait for it.
 std::optional<opt::GeneratedCode> compile_graph(Mutator& m, const OptimizationRequest& request, opt::Graph& graph,
-                                                opt::PhaseClock& clock) {
+                                                opt::PhaseClock& clock, std::string& failure) {
   const Blocked blocked(m);
   if (request.trace != nullptr) *request.trace += opt::to_text(graph);
+  failure = "over the limit on time or memory";
   if (!opt::run_passes(graph, request.level, request.traces_passes ? request.trace : nullptr, clock))
     return std::nullopt;
   const opt::Layout layout = opt::lay_out(graph);
@@ -27,6 +28,7 @@ std::optional<opt::GeneratedCode> compile_graph(Mutator& m, const OptimizationRe
   const std::string flaw = opt::verifies_itself() ? opt::find_flaw(graph, allocation, opt::x64_target()) : "";
   if (!flaw.empty()) fatal("the register allocation is flawed: {}\n{}", flaw, opt::to_text(graph));
   clock.end("registers");
+  failure = "an instruction has no encoding";
   std::optional<opt::GeneratedCode> generated = opt::generate_code(request, graph, layout, allocation);
   clock.end("code");
   return generated;
@@ -68,8 +70,9 @@ OptimizationResult optimize(Mutator& m, const OptimizationRequest& request,
   clock.end("build");
   if (!result.failure.empty()) return result;
 
-  std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph, clock);
-  if (!finished) return {"over the limit on time or memory"};
+  std::string failure;
+  std::optional<opt::GeneratedCode> finished = compile_graph(m, request, graph, clock, failure);
+  if (!finished) return {std::move(failure)};
   for (const LowPtr<Method> method : vm.compiled_methods()) {
     std::vector<LowPtr<Method>>& methods = finished->safepoints.methods;
     if (std::ranges::count(methods, method.get(), &LowPtr<Method>::get) == 0) methods.push_back(method);

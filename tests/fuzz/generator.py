@@ -18,6 +18,7 @@ class Generator(Expressions):
         self.most_repeats = 1
         self.result = "long"
         self.has_subclass = False
+        self.favours_array_loops = seed % 4 == 3
 
     def fresh(self, prefix: str) -> str:
         self.names += 1
@@ -163,7 +164,8 @@ class Generator(Expressions):
             return self.store(scope, depth)
         self.most_repeats = max(self.most_repeats, scope.repeats * 40)
         i, main, mixes = self.fresh("j"), self.pick(TYPES + NARROW), self.chance(0.35)
-        offsets = self.pick([[""], [""], ["", "", " + 1"], ["", " + 1", " + 4", " + 7", " + (i1 & 3)"]])
+        offsets = self.pick([[""], [""], ["", "", " + 1"], ["", " + 1", " + 4", " + 7", " + (i1 & 3)"],
+                             ["", " + 2", " + 8"]])
 
         def element_type() -> str:
             return self.pick(TYPES + NARROW) if mixes else main
@@ -182,6 +184,10 @@ class Generator(Expressions):
                                    if mixes or its_kind == kind else f"(({its_kind}) {lane(kind, levels - 1)})")
 
         def test(levels: int) -> str:
+            if self.chance(0.15):
+                return f"({test(levels)} {self.pick(['&&', '||', '&', '^'])} {test(0)})"
+            if self.chance(0.1):
+                return self.pick(["i1 > 3", "l0 < 0", "d0 > 1", "(phase & 1) == 0"])
             kind = computed_as(element_type())
             return f"{lane(kind, levels)} {self.pick(COMPARISONS)} {self.pick([lane(kind, 0), self.constant(kind)])}"
 
@@ -203,6 +209,8 @@ class Generator(Expressions):
             body += self.pick([f"{total} += {value};"] * 3 + [
                 f"{total} = Math.{self.pick(['min', 'max'])}({total}, {value});", f"{total} = 31 * {total} + {value};",
                 f"{total} {self.pick(['^', '|', '&', '*', '-']) if is_whole(kind) else '*'}= {value};", f"{total}++;",
+                f"if ({test(0)}) {total} += 1; else if ({test(0)}) {total} += 2; else {total} += 3;",
+                f"{total} += {test(0)} ? {self.pick(['1', '2', 'i1', '(byte) i1'])} : {self.pick(['0', '3', '300'])};",
                 f"{total} = {value};"]) + "\n"
         is_whole_array = offsets == [""] and self.chance(0.4)
         header = f"int {i} = 0; {i} < {self.array(main)}.length; {i}++" if is_whole_array else self.counting(i)
@@ -212,7 +220,7 @@ class Generator(Expressions):
         simple = [(5, self.assign), (2, self.declare), (4, self.store), (2, self.allocate), (3, self.link),
                   (1, self.odd_job), (1.2, self.leave)]
         compound = [(4, self.branch), (1, self.switch), (2.5, self.attempt), (1.5, self.synchronize), (5, self.loop),
-                    (4, self.array_loop)]
+                    (400 if self.favours_array_loops else 4, self.array_loop)]
         return self.weighted([*simple, *(compound if depth > 0 else [])])(scope, depth - 1)
 
     def body(self, result: str, cells: list[str], statements: int, depth: int) -> str:

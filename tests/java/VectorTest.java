@@ -118,6 +118,28 @@ public class VectorTest {
             return -1;
         }
 
+        static long dependenceOfFive(Data d, int from, int to) {
+            long sum = 0;
+            for (int i = from; i < to; i++) sum += d.s0[i + 5] = (short) (d.s0[i] * 3);
+            return sum;
+        }
+
+        static long dependenceDown(Data d, int from, int to) {
+            for (int i = to; i > from; i--) d.s0[i] = (short) (d.s0[i + 5] + 1);
+            return -1;
+        }
+
+        static long encodedLength(Data d, int from, int to) {
+            int length = 0;
+            for (int i = from; i < to; i++) {
+                int c = d.utf16.charAt(i) & 0xFFFF;
+                if (c >= 1 && c <= 0x7F) length += 1;
+                else if (c == 0 || (c >= 0x80 && c <= 0x7FF)) length += 2;
+                else length += 3;
+            }
+            return length;
+        }
+
         static long twoStores(Data d, int from, int to) {
             for (int i = from; i < to; i++) {
                 d.i0[i] = d.i1[i] + 1;

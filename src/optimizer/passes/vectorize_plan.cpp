@@ -32,7 +32,8 @@ class Planner final : private VectorValues::Source {
       reductions_.push_back(*reduction);
     }
     if (!read_body() || !translate()) return std::nullopt;
-    const VectorProgram* program = v_.finish(graph_.arena, static_cast<int>(streams_.size()), direction());
+    const VectorProgram* program =
+        v_.finish(graph_.arena, static_cast<int>(streams_.size()), direction(), most_lanes());
     if (program == nullptr) return std::nullopt;
     Node* count = count_;
     if (!exclude_overlaps(program->lanes)) return std::nullopt;
@@ -307,18 +308,33 @@ class Planner final : private VectorValues::Source {
             {Condition::kAboveOrEqual, launch_.add(Op::kAdd, distance, long_constant(bytes * direction())), span});
   }
 
+  static bool may_conflict(const Access& one, const Access& other) {
+    return (one.stored != nullptr || other.stored != nullptr) && one.node->location == other.node->location;
+  }
+
   // An access must not touch, in an earlier iteration of the same vector, what one before it touches in a later one.
+  // Within a stream the distances are known, and limit the lanes.
+  int most_lanes() const {
+    int64_t lanes = sizeof(VectorLiteral);
+    for (const Access& later : accesses_) {
+      for (const Access& earlier : std::span<const Access>(accesses_.data(), &later)) {
+        const int64_t distance = (int64_t{later.offset} - earlier.offset) * direction();
+        if (earlier.stream == later.stream && may_conflict(earlier, later) && distance > 0)
+          lanes = std::min(lanes, distance);
+      }
+    }
+    return static_cast<int>(std::bit_floor(static_cast<uint64_t>(lanes)));
+  }
+
+  // Between streams they are checked at the launch.
   bool exclude_overlaps(int lanes) {
     size_t checks = 0;
     for (const Access& later : accesses_) {
       const int64_t size = size_of(later.node->memory_type);
       for (const Access& earlier : std::span<const Access>(accesses_.data(), &later)) {
-        if ((earlier.stored == nullptr && later.stored == nullptr) || earlier.node->location != later.node->location)
-          continue;
+        if (earlier.stream == later.stream || !may_conflict(earlier, later)) continue;
         const int64_t ahead = int64_t{later.offset} - earlier.offset - direction();
-        if (earlier.stream == later.stream) {
-          if (ahead * direction() >= 0 && ahead * direction() < lanes - 1) return false;
-        } else if (earlier.node->memory_type != later.node->memory_type) {
+        if (earlier.node->memory_type != later.node->memory_type) {
           require(launch_, {Condition::kNotEqual, streams_[earlier.stream].array, streams_[later.stream].array});
         } else {
           require_apart(address_of(streams_[earlier.stream]), address_of(streams_[later.stream]), ahead * size,

@@ -5,14 +5,15 @@
 #include "base/options.h"
 #include "optimizer/il/kernel.h"
 #include "optimizer/passes/loops.h"
+#include "optimizer/passes/pipeline.h"
 #include "optimizer/x64/vector_loop.h"
 #include "x64/kernel_stubs.h"
 #include "x64/switch.h"
 
 namespace hearth::opt {
 
-GeneratedCode generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout,
-                            const Allocation& allocation) {
+std::optional<GeneratedCode> generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout,
+                                           const Allocation& allocation) {
   return x64::CodeGenerator(request, graph, layout, allocation).generate();
 }
 
@@ -99,7 +100,7 @@ void CodeGenerator::emit_prologue() {
   a_.sub(rsp, frame_size_);
 }
 
-GeneratedCode CodeGenerator::generate() && {
+std::optional<GeneratedCode> CodeGenerator::generate() && {
   emit_prologue();
   const std::vector<const Block*> order = emission_order();
   for (size_t index = 0; index < order.size(); ++index) {
@@ -123,6 +124,10 @@ GeneratedCode CodeGenerator::generate() && {
     emit_exit(*exit.step);
   }
   emit_literals();
+  if (Xbyak::GetError() != 0 && !verifies_itself()) {
+    Xbyak::ClearError();
+    return std::nullopt;
+  }
 
   RelocatableCode code = a_.finish();
   std::vector<SafepointTableWriter::Entry> entries;
@@ -132,7 +137,8 @@ GeneratedCode CodeGenerator::generate() && {
     if (pending.handler != Label::kNone) pending.entry.catch_offset = a_.offset_of(pending.handler);
     entries.push_back(std::move(pending.entry));
   }
-  return {std::move(code), std::move(table_).finish(std::move(entries)), frame_size_, std::move(needed_constants_)};
+  return GeneratedCode{std::move(code), std::move(table_).finish(std::move(entries)), frame_size_,
+                       std::move(needed_constants_)};
 }
 
 Label CodeGenerator::defer(std::function<void()> emit_path) {

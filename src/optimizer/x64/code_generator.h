@@ -18,7 +18,7 @@ using opt::Condition;
 class CodeGenerator {
  public:
   CodeGenerator(const OptimizationRequest& request, Graph& graph, const Layout& layout, const Allocation& allocation);
-  GeneratedCode generate() &&;
+  std::optional<GeneratedCode> generate() &&;
 
  private:
   struct PendingSafepoint {

@@ -15,7 +15,8 @@ struct GeneratedCode {
   std::vector<bool> needed_constants;
 };
 
-GeneratedCode generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout,
-                            const Allocation& allocation);
+// Nothing if an instruction has no encoding.
+std::optional<GeneratedCode> generate_code(const OptimizationRequest& request, Graph& graph, const Layout& layout,
+                                           const Allocation& allocation);
 
 }  // namespace hearth::opt

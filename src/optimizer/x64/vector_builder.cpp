@@ -351,7 +351,7 @@ int VectorBuilder::most_live(VectorSection section) const {
   return most;
 }
 
-const VectorProgram* VectorBuilder::finish(Arena& arena, int stream_count, int direction) {
+const VectorProgram* VectorBuilder::finish(Arena& arena, int stream_count, int direction, int most_lanes) {
   VectorProgram program{};
   program.body = {0, static_cast<Value>(code_.size())};
   program.stream_count = stream_count;
@@ -367,12 +367,14 @@ const VectorProgram* VectorBuilder::finish(Arena& arena, int stream_count, int d
   for (const VectorInstruction& each : std::span(code_).first(program.body.end)) {
     if (!each.is_needed() || each.is_invariant()) continue;
     ++program.length;
-    widest = std::max<int>(widest, each.size);
+    widest = std::max<int>({widest, each.size, each.resizes() ? size_of(each.a) : 0});
     if (each.op >= kLoad && each.op <= kStoreIf) narrowest = std::min<int>(narrowest, each.size);
     program.exits |= each.op == kExitIfAny || each.op == kExitUnlessAll;
     program.stores_by_loop |= each.op == kStoreIf && !has_avx512();
   }
   program.lanes = x64::cpu().vector_size() / widest;
+  if (most_lanes < std::min(program.lanes, kLeastLanes)) return nullptr;
+  program.lanes = std::min(program.lanes, most_lanes);
   program.masks_tail =
       has_avx512() && !program.exits &&
       std::ranges::all_of(reductions, [](const VectorReduction& each) { return each.multiplier == 1; });

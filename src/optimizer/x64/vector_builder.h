@@ -61,7 +61,7 @@ class VectorBuilder {
   // Into a new reduction, as `op(earlier * multiplier, value)`.
   void accumulate(Op op, Type type, uint64_t multiplier, Value value);
 
-  const VectorProgram* finish(Arena& arena, int stream_count, int direction);
+  const VectorProgram* finish(Arena& arena, int stream_count, int direction, int most_lanes);
 
  private:
   struct PendingReduction {

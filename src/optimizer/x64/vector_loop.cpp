@@ -412,13 +412,9 @@ class LoopEmitter {
   void emit_value(const VectorInstruction& each, int reg, const Instance& at) {
     const int bytes = at.lanes * each.size;
     const Xmm to = v_.sized(reg, bytes);
-    // Only these change the size of lanes; anything else takes its operands as it finds them.
-    const bool resizes = form_of(each.op) == VectorForm::kWidening || each.op == VectorOp::kUpperHalf ||
-                         each.op == VectorOp::kDoubleToFloat || each.op == VectorOp::kDoubleToInt ||
-                         each.op == VectorOp::kTruncate;
     const auto operand = [&](VectorValue input) {
       if (input == kNoVector || is_folded(input, at)) return to;
-      return v_.sized(registers_[input], resizes ? at.lanes * code_[input].size : bytes);
+      return v_.sized(registers_[input], each.resizes() ? at.lanes * code_[input].size : bytes);
     };
     switch (each.op) {
       case VectorOp::kFactor: {

@@ -58,6 +58,11 @@ struct VectorInstruction {
 
   bool is_invariant() const { return op <= VectorOp::kLiteral; }
   bool has_effect() const { return op >= VectorOp::kStore && op <= VectorOp::kAccumulate; }
+  // Only these change the size of lanes; anything else takes its operands as it finds them.
+  bool resizes() const {
+    return form_of(op) == VectorForm::kWidening || op == VectorOp::kUpperHalf || op == VectorOp::kDoubleToFloat ||
+           op == VectorOp::kDoubleToInt || op == VectorOp::kTruncate;
+  }
   bool is_needed() const { return use_count != 0 || has_effect(); }
   bool operator==(const VectorInstruction&) const = default;
 };
