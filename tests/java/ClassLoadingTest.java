@@ -118,6 +118,35 @@ public class ClassLoadingTest {
         Expect.thrown(VerifyError.class, () -> MethodHandles.lookup().defineHiddenClass(type.writer.toByteArray(), true));
     }
 
+    static void explainsFailedVerification() {
+        Forge forge = new Forge(null);
+        forge.type(ACC_PUBLIC, "Wrong", OBJECT).method(ACC_PUBLIC | ACC_STATIC, "run", "(J)I", code -> {
+            var later = new jdk.internal.org.objectweb.asm.Label();
+            code.visitInsn(ICONST_0);
+            code.visitJumpInsn(GOTO, later);
+            code.visitLabel(later);
+            code.visitFrame(F_SAME1, 0, null, 1, new Object[] {INTEGER});
+            code.visitLdcInsn("text");
+            code.visitInsn(IADD);
+            code.visitInsn(IRETURN);
+        });
+        Expect.equal("""
+                Bad type on operand stack
+                Exception Details:
+                  Location:
+                    Wrong.run(J)I @6: iadd
+                  Reason:
+                    Type 'java/lang/String' is not assignable to integer
+                  Current Frame:
+                    bci: @6
+                    flags: { }
+                    locals: { long, second half of a long or double }
+                    stack: { integer, 'java/lang/String' }
+                  Stackmap Table:
+                    same_locals_1_stack_item_frame(@4,Integer)
+                """, Expect.thrown(VerifyError.class, () -> Class.forName("Wrong", true, forge)).getMessage());
+    }
+
     static void unloadsWhatIsUnreachable() throws Throwable {
         WeakReference<Class<?>> hidden = defineHiddenNestmate();
         Forge child = childOfLibrary(false);
@@ -172,6 +201,7 @@ public class ClassLoadingTest {
         refusesBadNames();
         keepsLoadersInAgreement();
         keepsHiddenClassesApartFromTheirNamesakes();
+        explainsFailedVerification();
         unloadsWhatIsUnreachable();
         laysOutDeepHierarchies();
     }

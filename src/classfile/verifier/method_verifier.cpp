@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "classfile/descriptor.h"
-
 namespace hearth {
 
 VerifyResult verify_class(const ClassFile& file, VerifierEnvironment& environment) {
@@ -14,6 +12,7 @@ VerifyResult verify_class(const ClassFile& file, VerifierEnvironment& environmen
     if (!method.has_code()) continue;
     VerifyResult result = verifier.verify(method);
     if (types.environment_failed()) return {VerifyResult::Status::kEnvironmentException, {}};
+    if (result.status == VerifyResult::Status::kVerifyError) result.message += verifier.describe_failed_method();
     if (!result.ok()) return result;
   }
   return {};
@@ -26,16 +25,15 @@ namespace hearth::verifier {
 VerifyResult MethodVerifier::verify(const MethodInfo& method) {
   method_ = &method;
   code_ = file_.code(method);
+  is_in_code_ = false;
   find_instructions();
   bci_ = 0;
   if (!failed()) read_handlers();
   if (!failed()) check_local_variable_table();
   if (failed()) return result_;
-  const DeclaredFrame entry = entry_frame();
-  read_stack_map(entry);
-  if (failed()) return result_;
-  adopt(entry);
-  check_code();
+  entry_ = entry_frame();
+  read_stack_map(entry_);
+  if (!failed()) check_code(kNoBci);
   return result_;
 }
 
@@ -78,16 +76,20 @@ void MethodVerifier::check_local_variable_table() {
   }
 }
 
-void MethodVerifier::check_code() {
+void MethodVerifier::check_code(uint32_t stop_bci) {
+  is_in_code_ = true;
+  adopt(entry_);
   bool falls_through = true;
   for (uint32_t next = 0; next < code_.size() && !failed();) {
     bci_ = next;
     if (const DeclaredFrame* frame = frame_at(bci_)) {
       if (falls_through) check_matches(*frame, "Instruction type does not match stack map");
+      if (failed()) return;
       adopt(*frame);
     } else if (!falls_through) {
       return fail("Expecting a stack map frame");
     }
+    if (bci_ == stop_bci) return;
     if (locals_changed_ || positions_[bci_].starts_handler_range) check_handlers();
     const Instruction instruction(code_.data(), bci_);
     check_instruction(instruction);
@@ -161,29 +163,6 @@ void MethodVerifier::adopt(const DeclaredFrame& frame) {
 const MethodVerifier::DeclaredFrame* MethodVerifier::frame_at(uint32_t bci) const {
   if (bci >= code_.size() || positions_[bci].frame_number == 0) return nullptr;
   return &frames_[positions_[bci].frame_number - 1];
-}
-
-void MethodVerifier::fail(std::string_view problem, std::string_view reason) {
-  if (failed()) return;
-  const uint8_t opcode = code_[bci_];
-  result_.status = VerifyResult::Status::kVerifyError;
-  result_.message = fmt::format("{}\nException Details:\n  Location:\n    {}.{}{} @{}: {}\n", problem, file_.name(),
-                                file_.name(*method_), file_.descriptor(*method_), bci_,
-                                opcode < kBytecodeCount ? bytecode_name(static_cast<Bytecode>(opcode)) : "<illegal>");
-  if (!reason.empty()) result_.message += fmt::format("  Reason:\n    {}\n", reason);
-}
-
-void MethodVerifier::fail_mismatch(std::string_view problem, Type found, Type expected) {
-  if (failed()) return;
-  fail(problem, fmt::format("Type {} is not assignable to {}", types_.describe(found),
-                            expected == kAnyReference ? "reference type" : types_.describe(expected)));
-}
-
-void MethodVerifier::fail_format(std::string_view problem) {
-  if (failed()) return;
-  result_ = {VerifyResult::Status::kClassFormatError,
-             fmt::format("{} in method {}.{}{}", problem, external_name(file_.name()), file_.name(*method_),
-                         file_.descriptor(*method_))};
 }
 
 }  // namespace hearth::verifier

@@ -20,6 +20,8 @@ class MethodVerifier {
 
   // The method has code. After a failure the verifier cannot be used again.
   VerifyResult verify(const MethodInfo& method);
+  // After a VerifyError: the frame before the instruction, the handlers and the stack map.
+  [[gnu::cold]] std::string describe_failed_method();
 
  private:
   // The locals of all stack map frames form one tree, each frame naming its last local. Frames that chop and append
@@ -51,7 +53,7 @@ class MethodVerifier {
   void find_instructions();
   void read_handlers();
   void check_local_variable_table();
-  void check_code();
+  void check_code(uint32_t stop_bci);
   void check_handlers();
   void check_branch(uint32_t target);
   bool check_locals_match(const DeclaredFrame& frame, std::string_view problem);
@@ -67,6 +69,7 @@ class MethodVerifier {
   Type read_type(ByteReader& in);
   void declare_local(DeclaredFrame& frame, Type type);
   void declare_operand(DeclaredFrame& frame, Type type);
+  [[gnu::cold]] std::string describe_stack_map() const;
 
   // instruction_rules.cpp
   void check_instruction(const Instruction& instruction);
@@ -95,10 +98,12 @@ class MethodVerifier {
   void set_local(uint32_t local, Type type);
 
   bool failed() const { return !result_.ok(); }
+  // failures.cpp
   [[gnu::cold]] void fail(std::string_view problem, std::string_view reason = {});
   [[gnu::cold]] void fail_mismatch(std::string_view problem, Type found, Type expected);
   [[gnu::cold]] void fail_format(std::string_view problem);
 
+  static constexpr uint32_t kNoBci = UINT32_MAX;
   // Also covers uninitialized objects. No slot has this type.
   static constexpr Type kAnyReference{Type::kNull, 1};
 
@@ -111,6 +116,7 @@ class MethodVerifier {
   const MethodInfo* method_ = nullptr;
   std::span<const uint8_t> code_;
   Type return_type_;
+  DeclaredFrame entry_{};
   std::vector<Position> positions_;
   std::vector<Handler> handlers_;
   std::vector<DeclaredFrame> frames_;
@@ -118,6 +124,7 @@ class MethodVerifier {
   std::vector<Type> declared_stacks_;
 
   // The current frame. Locals past the end of `locals_` are top.
+  bool is_in_code_ = false;  // Before that there is none.
   uint32_t bci_ = 0;
   std::vector<Type> locals_;
   std::vector<Type> stack_;

@@ -1,4 +1,6 @@
 // Decodes the StackMapTable attribute (JVMS 4.7.4).
+#include <fmt/format.h>
+
 #include "classfile/verifier/method_verifier.h"
 
 namespace hearth::verifier {
@@ -22,6 +24,40 @@ enum class Item : uint8_t {
   kObject,
   kUninitialized
 };
+
+bool is_reserved(uint8_t frame_type) { return frame_type >= kReserved && frame_type < kSameLocalsOneOperandExtended; }
+
+uint32_t read_offset_delta(ByteReader& in, uint8_t frame_type) {
+  return frame_type < kReserved ? frame_type % kSameLocalsOneOperand : in.u2();
+}
+
+// `count` verification types as the file has them, sound or not.
+std::string describe_items(ByteReader& in, uint32_t count) {
+  constexpr const char* kNames[] = {"Top",  "Integer",           "Float",  "Double",       "Long",
+                                    "Null", "UninitializedThis", "Object", "Uninitialized"};
+  std::string text;
+  for (; count > 0 && !in.overran(); --count) {
+    const uint8_t tag = in.u1();
+    text += tag < std::size(kNames) ? kNames[tag] : fmt::format("BAD:{}", tag);
+    if (Item{tag} == Item::kObject || Item{tag} == Item::kUninitialized) text += fmt::format("[#{}]", in.u2());
+    if (count > 1) text += ',';
+  }
+  return text;
+}
+
+std::string describe_frame(ByteReader& in, uint8_t frame_type, uint32_t bci) {
+  if (frame_type < kSameLocalsOneOperand) return fmt::format("same_frame(@{})", bci);
+  if (frame_type <= kSameLocalsOneOperandExtended) {
+    return fmt::format("same_locals_1_stack_item_{}(@{},{})", frame_type < kReserved ? "frame" : "extended", bci,
+                       describe_items(in, 1));
+  }
+  if (frame_type < kSameExtended) return fmt::format("chop_frame(@{},{})", bci, kSameExtended - frame_type);
+  if (frame_type == kSameExtended) return fmt::format("same_frame_extended(@{})", bci);
+  if (frame_type < kFull)
+    return fmt::format("append_frame(@{},{})", bci, describe_items(in, frame_type - kSameExtended));
+  const std::string locals = describe_items(in, in.u2());
+  return fmt::format("full_frame(@{},{{{}}},{{{}}})", bci, locals, describe_items(in, in.u2()));
+}
 
 }  // namespace
 
@@ -47,10 +83,8 @@ void MethodVerifier::read_stack_map(DeclaredFrame frame) {
   uint32_t next_bci = 0;
   for (uint32_t count = in.u2(); count > 0; --count) {
     const uint8_t frame_type = in.u1();
-    if (frame_type >= kReserved && frame_type < kSameLocalsOneOperandExtended) {
-      return fail_format("StackMapTable format error: reserved frame type");
-    }
-    const uint32_t bci = next_bci + (frame_type < kReserved ? frame_type % kSameLocalsOneOperand : in.u2());
+    if (is_reserved(frame_type)) return fail_format("StackMapTable format error: reserved frame type");
+    const uint32_t bci = next_bci + read_offset_delta(in, frame_type);
     read_frame(in, frame_type, frame);
     if (in.overran() || failed()) break;
     if (!is_instruction(bci)) return fail("StackMapTable error: bad offset");
@@ -59,6 +93,21 @@ void MethodVerifier::read_stack_map(DeclaredFrame frame) {
     next_bci = bci + 1;
   }
   if (in.overran() || !in.at_end()) fail_format("StackMapTable format error: wrong attribute size");
+}
+
+std::string MethodVerifier::describe_stack_map() const {
+  const std::span<const uint8_t> body = file_.find_attribute(file_.code_attributes(*method_), "StackMapTable");
+  if (body.empty()) return {};
+  std::string text = "  Stackmap Table:\n";
+  ByteReader in(body);
+  for (uint32_t count = in.u2(), next_bci = 0; count > 0 && !in.overran(); --count) {
+    const uint8_t frame_type = in.u1();
+    if (is_reserved(frame_type)) break;
+    const uint32_t bci = next_bci + read_offset_delta(in, frame_type);
+    text += fmt::format("    {}\n", describe_frame(in, frame_type, bci));
+    next_bci = bci + 1;
+  }
+  return text;
 }
 
 // Turns the previous frame into the next.
