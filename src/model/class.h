@@ -144,6 +144,7 @@ enum class ClassKind : uint8_t {
 // Generated code reads the fields up to `initializing_thread`. The vtable, of LowPtr<Method>, follows the struct.
 struct Class {
   static constexpr int kDisplaySize = 8;
+  static constexpr uint16_t kModifiersKnown = 0x8000;
   enum Flag : uint32_t {
     kInterface = 1,
     kFinalizable = 2,
@@ -199,6 +200,7 @@ struct Class {
   std::span<Field> fields;                    // Declared ones, in class-file order.
   Package* package;
   uint16_t access_flags;
+  mutable uint16_t modifiers;                     // As Class.getModifiers, with kModifiersKnown; 0 until asked for.
   uint32_t depth;                                 // The number of superclasses.
   uint32_t fields_end;                            // The offset after the last instance field.
   uint32_t selector_count;                        // Entries in use.

@@ -255,9 +255,12 @@ int32_t modifiers_of(const Class& cls) {
       kVisibility | kAccStatic | kAccFinal | kAccInterface | kAccAbstract | kAccSynthetic | kAccAnnotation | kAccEnum;
   if (cls.is_primitive()) return kPrimitiveModifiers;
   if (cls.is_array()) return (modifiers_of(cls.bottom()) & kVisibility) | kAccAbstract | kAccFinal;
+  if (const uint16_t known = load_acquire(cls.modifiers); known != 0) return known & kModifiers;
   const std::optional<InnerClass> row = own_inner_class_row(cls);
-  const int32_t flags = (row ? row->flags : cls.file().flags()) & kModifiers;
-  return (flags & kAccInterface) != 0 ? flags | kAccAbstract : flags;
+  int32_t flags = (row ? row->flags : cls.file().flags()) & kModifiers;
+  if ((flags & kAccInterface) != 0) flags |= kAccAbstract;
+  store_release(cls.modifiers, static_cast<uint16_t>(flags | Class::kModifiersKnown));
+  return flags;
 }
 
 std::optional<InnerClass> own_inner_class_row(const Class& cls) {

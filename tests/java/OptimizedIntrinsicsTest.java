@@ -108,6 +108,20 @@ public class OptimizedIntrinsicsTest {
         }
     }
 
+    protected interface Nested {}
+
+    static int modifiers(Class<?> cls) {
+        return cls.getModifiers();
+    }
+
+    static void classes() {
+        Expect.equal(0x60C, Nested.class.getModifiers());
+        Expect.equal(0x60C, modifiers(Nested.class));
+        Expect.equal(0x414, modifiers(Nested[].class));
+        Expect.equal(0x411, modifiers(int.class));
+        Expect.equal(0, modifiers(new Object() {}.getClass()));
+    }
+
     public static void main(String[] args) {
         double[] interpreted = elementary(1.2345);
         for (int round = 0; round < 200; round++) {
@@ -115,6 +129,7 @@ public class OptimizedIntrinsicsTest {
             strings(round % 70, 'a');
             strings(round % 70, round % 2 == 0 ? '\u00c0' : '\u0410');
             objects();
+            classes();
             mathematics(RANDOM.nextGaussian() * 20);
         }
         unusualArrays();

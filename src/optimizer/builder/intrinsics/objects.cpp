@@ -1,6 +1,7 @@
 #include "model/known.h"
 #include "optimizer/builder/intrinsics/table.h"
 #include "runtime/monitors.h"
+#include "runtime/reflection.h"
 #include "runtime/stack_trace.h"
 
 namespace hearth::opt {
@@ -79,6 +80,28 @@ Built is_interface(const Call& call) {
       {class_field(call, described(call, call[0]), BasicType::kInt, offsetof(Class, flags)), call.boolean(true)});
 }
 
+int32_t find_modifiers(Ref mirror) { return modifiers_of(class_of_mirror(mirror)); }
+
+Built modifiers(const Call& call) {
+  constexpr float kShareKnown = 0.99F;
+  if (const Class* cls = constant_class(call, 0)) return call.number(modifiers_of(*cls));
+  Node* known = class_field(call, described(call, call[0]), BasicType::kChar, offsetof(Class, modifiers));
+  return call.builder.choose(
+      {Condition::kNotEqual, known, call.number(0)}, kShareKnown,
+      [&] { return call.op(Op::kXor, known, call.number(Class::kModifiersKnown)); },
+      [&] { return call.kernel<find_modifiers>("find_modifiers", kWritesNothing, {call[0]}); });
+}
+
+// Only an array or a primitive has other flags than its record says.
+Built header_flags(const Call& call) {
+  if (const Class* cls = constant_class(call, 0)) return call.number(header_flags_of(*cls));
+  if (!call.may_speculate()) return std::nullopt;
+  Node* cls = described(call, call.non_null(0));
+  call.guard(Condition::kBelow, class_field(call, cls, BasicType::kByte, offsetof(Class, kind)),
+             call.number(raw(ClassKind::kReferenceArray)));
+  return class_field(call, cls, BasicType::kChar, offsetof(Class, access_flags));
+}
+
 Built new_array(const Call& call) {
   const Class* component = constant_class(call, call.arguments.size() - 2);
   const Class* array_class = component != nullptr ? component->array_class.acquire() : nullptr;
@@ -137,6 +160,8 @@ void add_object_intrinsics(IntrinsicTable& table) {
   table.add({"java/lang/Class"}, "isArray", is_array);
   table.add({"java/lang/Class"}, "isPrimitive", is_primitive);
   table.add({"java/lang/Class"}, "isInterface", is_interface);
+  table.add({"java/lang/Class"}, "getModifiers", modifiers);
+  table.add({"jdk/internal/reflect/Reflection"}, "getClassAccessFlags", header_flags);
   table.add({"java/lang/reflect/Array"}, "newArray", new_array);
   table.add({"java/lang/ref/Reference"}, "reachabilityFence", keep_alive);
   table.add({"java/lang/ref/Reference", "java/lang/ref/PhantomReference"}, "refersTo0", refers_to);
