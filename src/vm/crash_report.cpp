@@ -59,14 +59,16 @@ std::string describe_interpreted_frame(FrameLink* frame) {
   return describe_frame(method, bci < method.code_length() ? bci : 0);
 }
 
-// By frame pointers, which the VM and all generated code keep.
+// By frame pointers, which the VM and all generated code keep. Other libraries may not.
 void write_machine_frames(const ucontext_t& context) {
   const auto* pc = reinterpret_cast<const uint8_t*>(context.uc_mcontext.gregs[REG_RIP]);
   auto* frame = reinterpret_cast<FrameLink*>(context.uc_mcontext.gregs[REG_RBP]);
+  auto lowest = static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RSP]);
   for (int depth = 0; depth < kMaxFrames; ++depth) {
     write_fully(report_file, fmt::format("  {:#014x} {}", address_of(pc), describe_code(pc)));
     line("{}", code_map.in_interpreter(pc) ? " " + describe_interpreted_frame(frame) : "");
-    if (address_of(frame) < static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RSP])) return;
+    if (address_of(frame) < lowest) return;
+    lowest = address_of(frame + 1);
     pc = frame->return_address;
     frame = frame->caller;
   }
