@@ -35,13 +35,6 @@ struct Reserve {
 constinit Reserve reserve{};
 constinit std::atomic<bool> has_reserve = false;
 
-// For a failure that comes before exceptions can be made.
-[[noreturn]] void give_up_starting(std::string_view type, std::string_view message) {
-  write_fully(STDOUT_FILENO, fmt::format("Error occurred during initialization of VM\n{}{}{}\n", external_name(type),
-                                         message.empty() ? "" : ": ", message));
-  _exit(1);
-}
-
 Result<Ref> new_known_throwable(Mutator& m, Known type, std::optional<std::string_view> message, Handle cause) {
   m.take_exception();
   if (!has_reserve) give_up_starting(name_of(type), message.value_or(""));
@@ -74,6 +67,12 @@ Ref reserved_error(Mutator& m, size_t message_index) {
 }
 
 }  // namespace
+
+void give_up_starting(std::string_view type, std::string_view message) {
+  write_fully(STDOUT_FILENO, fmt::format("Error occurred during initialization of VM\n{}{}{}\n", external_name(type),
+                                         message.empty() ? "" : ": ", message));
+  _exit(1);
+}
 
 Result<Ref> new_throwable(Mutator& m, Class& cls, Handle message, Handle cause) {
   TRY(ensure_initialized(m, cls));

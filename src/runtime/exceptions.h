@@ -51,4 +51,7 @@ Raised raise_class_cast(Mutator& m, Class& from, Class& to);
 // Once, at start-up. Until then, raising anything ends the process with a message.
 Result<void> prepare_exceptions(Mutator& m);
 
+// For a failure that comes before exceptions can be made.
+[[noreturn]] void give_up_starting(std::string_view type, std::string_view message);
+
 }  // namespace hearth

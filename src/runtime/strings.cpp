@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "base/options.h"
 #include "classfile/modified_utf8.h"
 #include "heap/access.h"
 #include "heap/global_refs.h"
@@ -95,13 +96,14 @@ uint64_t hash_of(std::span<const uint8_t> bytes) { return XXH3_64bits(bytes.data
 }  // namespace
 
 Result<Ref> new_latin1_string(Mutator& m, std::span<const uint8_t> text) {
+  if (!options().compact_strings) return new_string(m, std::u16string(text.begin(), text.end()));
   return new_string_of_size(m, text.size(), kLatin1, [&](uint8_t* out) { std::ranges::copy(text, out); });
 }
 
 Result<Ref> new_string(Mutator& m, std::u16string_view text) {
   char16_t all_bits = 0;
   for (const char16_t unit : text) all_bits |= unit;
-  if (all_bits <= UINT8_MAX) {
+  if (all_bits <= UINT8_MAX && options().compact_strings) {
     return new_string_of_size(m, text.size(), kLatin1, [&](uint8_t* out) { std::ranges::copy(text, out); });
   }
   return new_string_of_size(m, 2 * text.size(), kUtf16,

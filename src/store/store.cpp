@@ -79,8 +79,9 @@ bool compiles_as_usual() {
 
 void start(const std::string& java_home) {
   const bool uses_code = options().stores_code && compiles_as_usual();
-  // Entries take the JDK's classes for granted.
-  if ((!uses_code && !options().stores_classes) || !options().patch_modules.empty()) return;
+  if (!uses_code && !options().stores_classes) return;
+  // Entries take the JDK's classes, and the form of its strings, for granted.
+  if (!options().patch_modules.empty() || !options().compact_strings) return;
   const uint64_t build = build_identity();
   *lines = open_entries({.snapshot = options().stores_classes ? java_home + "/lib/server/boot.segment" : "",
                          .root = root_path(),

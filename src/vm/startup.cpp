@@ -2,11 +2,13 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <climits>
 
 #include "base/files.h"
 #include "base/flags.h"
 #include "base/option_parser.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "heap/access.h"
 #include "heap/heap.h"
 #include "observe/observers.h"
@@ -42,6 +44,19 @@ constinit std::atomic<int64_t> ready_millis = 0;
 [[noreturn]] void refuse_to_start(std::string_view reason) {
   write_fully(STDERR_FILENO, fmt::format("{}{}\n", kFailureHeading, reason));
   _exit(1);
+}
+
+// No library could be found in such a directory, and the search would not say why.
+void check_library_path(std::string_view path) {
+  while (!path.empty()) {
+    const auto [directory, rest] = cut(path, ':');
+    if (directory.size() >= PATH_MAX) {
+      give_up_starting(name_of(Known::kInternalError),
+                       "The VM tried to use a path that exceeds the maximum path length for this system. "
+                       "It is in sun.boot.library.path.");
+    }
+    path = rest;
+  }
 }
 
 void raise_open_file_limit() {
@@ -83,8 +98,8 @@ Result<void> boot_class_library(Mutator& m, const ApiHooks& api) {
   static constinit KnownMethod phase2{Known::kSystem, "initPhase2", "(ZZ)I"};
   static constinit KnownMethod phase3{Known::kSystem, "initPhase3", "()V"};
   TRY(bootstrap_classes(m));
-  for (const Known id : {Known::kString, Known::kSystem, Known::kClass, Known::kThreadGroup})
-    TRY(initialize_known(m, id));
+  set(TRY(initialize_known(m, Known::kString))->mirror, field::String_COMPACT_STRINGS, options().compact_strings);
+  for (const Known id : {Known::kSystem, Known::kClass, Known::kThreadGroup}) TRY(initialize_known(m, id));
   TRY(create_initial_thread(m));
   TRY(initialize_known(m, Known::kModule));
   TRY(set_unsafe_constants(m));
@@ -129,6 +144,7 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
         fmt::format("-D{}={} is not supported. Use the class path or --upgrade-module-path instead.\n", name, value));
     return JNI_EINVAL;
   }
+  if (const char* path = options().property("sun.boot.library.path")) check_library_path(path);
   if (java_home().empty())
     refuse_to_start("There is no lib/modules in the JDK home of this libjvm.so or of its launcher");
   if (const std::string problem = open_jdk_files(java_home()); !problem.empty()) refuse_to_start(problem);

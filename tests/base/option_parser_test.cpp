@@ -104,9 +104,9 @@ TEST_F(OptionParser, NamesWhatItDoesNotKnow) {
 TEST_F(OptionParser, WarnsOnlyOfBehaviourThatIsLacking) {
   EXPECT_EQ(parse("-XX:+UseG1GC -XX:-PrintCodeCache -Xshare:auto -Xlog:jit=off").messages, "");
   EXPECT_EQ(parse("-XX:OnError=true").messages, "Hearth warning: -XX:OnError is not implemented and has no effect\n");
-  EXPECT_EQ(parse("-XX:+CompactStrings -XX:+UseCompressedOops -XX:ObjectAlignmentInBytes=8 -XX:-UseZGC").messages, "");
-  EXPECT_EQ(parse("-XX:-CompactStrings").messages,
-            "Hearth warning: -XX:-CompactStrings is not implemented and has no effect\n");
+  EXPECT_EQ(parse("-XX:+MethodFlushing -XX:+UseCompressedOops -XX:ObjectAlignmentInBytes=8 -XX:-UseZGC").messages, "");
+  EXPECT_EQ(parse("-XX:-MethodFlushing").messages,
+            "Hearth warning: -XX:-MethodFlushing is not implemented and has no effect\n");
   EXPECT_EQ(
       parse("-XX:ObjectAlignmentInBytes=16").messages,
       "Hearth warning: -XX:ObjectAlignmentInBytes has no effect: Hearth always has -XX:ObjectAlignmentInBytes=8\n");

@@ -120,6 +120,7 @@ public class ProcessLifeTest {
         contains(finish(1, start("late", "--add-modules=no.such")), "Module no.such not found");
         contains(finish(1, start("late", "-agentlib:nosuch")), "nosuch");
         contains(finish(1, start("late", "-Djava.ext.dirs=lib")), "-Djava.ext.dirs=lib is not supported");
+        contains(finish(1, start("late", "-Dsun.boot.library.path=/a:/" + "b".repeat(5000))), "maximum path length");
         answersSignals();
         contains(finish(134, start("crash", "-XX:ErrorFile=crash.log")), "SIGSEGV", "crash.log");
         contains(Files.readString(Path.of("crash.log")), "libjvm.so+0x", "ProcessLifeTest$Job.crash");
