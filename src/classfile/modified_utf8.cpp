@@ -1,5 +1,6 @@
 #include "classfile/modified_utf8.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -41,15 +42,25 @@ uint32_t encoded_length(uint32_t unit) {
   return unit == 0 || unit >= 0x80 ? 2 : 1;
 }
 
+// Takes from the front those units that are their own encoding, as far as that is quick.
+std::string_view take_plain(std::u16string_view& /*utf16*/) { return {}; }
+std::string_view take_plain(std::span<const uint8_t>& latin1) {
+  const std::string_view text(reinterpret_cast<const char*>(latin1.data()), latin1.size());
+  const size_t length = ascii_prefix_length(text);
+  latin1 = latin1.subspan(length);
+  return text.substr(0, length);
+}
+
 template <class Units>
 size_t total_length(Units units) {
-  size_t length = 0;
+  size_t length = take_plain(units).size();
   for (const uint32_t unit : units) length += encoded_length(unit);
   return length;
 }
 
 template <class Units>
 char* encode(Units units, char* out) {
+  out = std::ranges::copy(take_plain(units), out).out;
   for (const uint32_t unit : units) {
     const uint32_t length = encoded_length(unit);
     if (length == 1) {

@@ -107,7 +107,7 @@ std::vector<TraceFrame> capture_frames(const Thread& thread, RootedVector& keep_
   return capture_from(FrameCursor(thread), keep_alive, max_depth);
 }
 
-Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame frame) {
+Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame frame, Handle neighbour) {
   const Method* ran = frame.method_version();
   const Method& method = ran != nullptr ? *ran : frame.method->current();
   const PinnedVersion version(*method.version);
@@ -119,9 +119,17 @@ Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame fra
   }
   TRY(assign(element, field::StackTraceElement_declaringClass, class_name_string(m, holder)));
   TRY(assign(element, field::StackTraceElement_methodName, intern(m, method.name())));
-  TRY(assign(element, field::StackTraceElement_fileName, intern_or_null(m, version->file.source_file())));
-  TRY(assign(element, field::StackTraceElement_moduleName, intern_or_null(m, module_of(holder).name)));
-  return assign(element, field::StackTraceElement_moduleVersion, intern_or_null(m, module_of(holder).version));
+  const Class* other =
+      *neighbour ? &class_of_mirror(get(*neighbour, field::StackTraceElement_declaringClassObject)) : nullptr;
+  const auto name = [&](const auto& field, bool is_shared, std::string_view text) {
+    return assign(element, field, is_shared ? Result<Ref>(get(*neighbour, field)) : intern_or_null(m, text));
+  };
+  const Module& module = module_of(holder);
+  const bool shares_module = other != nullptr && &module_of(*other) == &module;
+  TRY(name(field::StackTraceElement_fileName, other == &holder && holder.history == nullptr,
+           version->file.source_file()));
+  TRY(name(field::StackTraceElement_moduleName, shares_module, module.name));
+  return name(field::StackTraceElement_moduleVersion, shares_module, module.version);
 }
 
 Result<Ref> new_stack_trace(Mutator& m, std::span<const TraceFrame> frames) {

@@ -38,7 +38,8 @@ std::span<const TraceFrame> frames_of_throwable(Ref throwable);
 // to `keep_alive`. Never collects.
 std::vector<TraceFrame> capture_frames(const Thread& thread, RootedVector& keep_alive, size_t max_depth = SIZE_MAX);
 
-Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame frame);
+// Names are taken from `neighbour`, an element that has been filled, where they are the same.
+Result<void> fill_stack_trace_element(Mutator& m, Handle element, TraceFrame frame, Handle neighbour = {});
 // A StackTraceElement[]. The frames are not in the heap.
 Result<Ref> new_stack_trace(Mutator& m, std::span<const TraceFrame> frames);
 // "a.B.run(B.java:12)", or with a named module "a.B.run(app@1.0/B.java:12)", as in a thread dump.

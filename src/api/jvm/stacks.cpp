@@ -31,7 +31,8 @@ HEARTH_EXPORT void JVM_InitStackTraceElementArray(JNIEnv* env, jobjectArray elem
     }
     for (size_t i = 0; i < frames.size(); ++i) {
       const Rooted element(m, decode(elements).elements<Ref>()[i]);
-      TRY(fill_stack_trace_element(m, element, frames[i]));
+      const Rooted previous(m, i > 0 ? decode(elements).elements<Ref>()[i - 1] : Ref());
+      TRY(fill_stack_trace_element(m, element, frames[i], previous));
     }
     return {};
   });

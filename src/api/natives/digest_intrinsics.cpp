@@ -1,4 +1,4 @@
-// The compression functions of SHA-1 and SHA-2.
+// The compression functions of MD5, SHA-1 and SHA-2.
 #include "api/natives/array_ranges.h"
 #include "api/natives/library_fields.h"
 #include "api/natives/native_table.h"
@@ -12,9 +12,10 @@ Word* words_in(Ref holder, const Field& field) {
   return holder.field<Ref>(field.offset).elements<Word>().data();
 }
 
-Result<void> sha1(Mutator& m, Ref digest, Ref bytes, int32_t start) {
+template <auto kCompress>
+Result<void> compress(Mutator& m, Ref digest, Ref bytes, int32_t start) {
   static const Field& state = library_field(digest.cls(), "state");
-  kernels::sha1(words_in<uint32_t>(digest, state), TRY(checked_range<uint8_t>(m, bytes, start, 64)).data());
+  kCompress(words_in<uint32_t>(digest, state), TRY(checked_range<uint8_t>(m, bytes, start, 64)).data());
   return {};
 }
 
@@ -27,15 +28,16 @@ Result<void> sha2(Mutator& m, Ref digest, Ref bytes, int32_t start) {
   return {};
 }
 
-// The first needs no special instructions.
+// The first two need no special instructions.
 constexpr std::array kNatives = {
+    native<compress<kernels::md5>>("sun/security/provider/MD5", "implCompress0", "([BI)V"),
     native<sha2<uint64_t, kernels::sha512>>("sun/security/provider/SHA5", "implCompress0", "([BI)V"),
     native<sha2<uint32_t, kernels::sha256>>("sun/security/provider/SHA2", "implCompress0", "([BI)V"),
-    native<sha1>("sun/security/provider/SHA", "implCompress0", "([BI)V"),
+    native<compress<kernels::sha1>>("sun/security/provider/SHA", "implCompress0", "([BI)V"),
 };
 
 }  // namespace
 
-NativeTable digest_intrinsics() { return NativeTable(kNatives).first(kernels::has_sha() ? kNatives.size() : 1); }
+NativeTable digest_intrinsics() { return NativeTable(kNatives).first(kernels::has_sha() ? kNatives.size() : 2); }
 
 }  // namespace hearth

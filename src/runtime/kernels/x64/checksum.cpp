@@ -8,6 +8,7 @@
 #include "runtime/kernels/x64/blocks.h"
 
 #define CHECKSUM_CODE __attribute__((target("sse4.2,pclmul")))
+#define WIDE_CHECKSUM_CODE __attribute__((target("sse4.2,pclmul,avx512f,vpclmulqdq")))
 
 namespace hearth::kernels {
 namespace {
@@ -31,20 +32,54 @@ constexpr int64_t power_of_x(uint32_t polynomial, size_t exponent) {
   return int64_t{remainder} << 1;
 }
 
+template <uint32_t kPolynomial, size_t kBlocks>
+__m128i factors_for() {
+  constexpr int64_t kHigh = power_of_x(kPolynomial, 128 * kBlocks - 32);
+  constexpr int64_t kLow = power_of_x(kPolynomial, 128 * kBlocks + 32);
+  return _mm_set_epi64x(kHigh, kLow);
+}
+
 // What is congruent to `block` and lies over the block that is kBlocks later.
 template <uint32_t kPolynomial, size_t kBlocks>
 CHECKSUM_CODE __m128i carry_forward(__m128i block) {
-  constexpr int64_t kHigh = power_of_x(kPolynomial, 128 * kBlocks - 32);
-  constexpr int64_t kLow = power_of_x(kPolynomial, 128 * kBlocks + 32);
-  const __m128i factors = _mm_set_epi64x(kHigh, kLow);
+  const __m128i factors = factors_for<kPolynomial, kBlocks>();
   return _mm_clmulepi64_si128(block, factors, 0x00) ^ _mm_clmulepi64_si128(block, factors, 0x11);
+}
+
+// Four ways of four blocks each. `sum` lies over the first block, and the result over the last that it takes.
+constexpr size_t kWideStep = 16 * kBlock;
+template <uint32_t kPolynomial>
+WIDE_CHECKSUM_CODE __m128i fold_widely(__m128i sum, std::span<const uint8_t>& bytes) {
+  const __m512i factors = _mm512_maskz_broadcast_i32x4(UINT16_MAX, factors_for<kPolynomial, kWideStep / kBlock>());
+  const uint8_t* next = bytes.data();
+  const uint8_t* end = next + bytes.size() / kWideStep * kWideStep;
+  __m512i sums[4];
+  std::memcpy(sums, next, kWideStep);
+  sums[0] ^= _mm512_maskz_broadcast_i32x4(0xF, sum);
+  for (next += kWideStep; next != end;) {
+#pragma GCC unroll 4
+    for (__m512i& each : sums) {
+      each = _mm512_clmulepi64_epi128(each, factors, 0x00) ^ _mm512_clmulepi64_epi128(each, factors, 0x11) ^
+             _mm512_loadu_si512(next);
+      next += sizeof each;
+    }
+  }
+  bytes = bytes.last(bytes.size() % kWideStep);
+  __m128i blocks[kWideStep / kBlock];
+  std::memcpy(blocks, sums, kWideStep);
+  sum = _mm_setzero_si128();
+  for (const __m128i block : blocks) sum = carry_forward<kPolynomial, 1>(sum) ^ block;
+  return sum;
 }
 
 // Takes all whole blocks, of which there is at least one, and gives one that has the same CRC from zero.
 template <uint32_t kPolynomial>
 CHECKSUM_CODE __m128i fold(uint32_t crc, std::span<const uint8_t>& bytes) {
   __m128i sum = take<__m128i>(bytes) ^ _mm_cvtsi32_si128(static_cast<int>(crc));
-  if (bytes.size() >= 2 * kWays * kBlock) {
+  if (bytes.size() >= 4 * kWideStep && __builtin_cpu_supports("avx512f") != 0 &&
+      __builtin_cpu_supports("vpclmulqdq") != 0) {
+    sum = fold_widely<kPolynomial>(carry_forward<kPolynomial, 1>(sum), bytes);
+  } else if (bytes.size() >= 2 * kWays * kBlock) {
     __m128i sums[kWays] = {sum};
 #pragma GCC unroll 8
     for (size_t way = 1; way < kWays; ++way) sums[way] = take<__m128i>(bytes);
