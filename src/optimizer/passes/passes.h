@@ -26,6 +26,8 @@ void unroll_loops(Graph& graph);
 void remove_dead_code(Graph& graph);
 // Drops checkpoints and refinements, and merges nodes into single instructions. Nothing moves after it.
 void lower(Graph& graph);
+// Keeps a lock that is about to be taken again.
+void coarsen_locks(Graph& graph);
 // In the stress mode `deoptimize`, puts a guard that fails at random before each node that can deoptimize.
 void add_random_exits(Graph& graph);
 

@@ -19,7 +19,9 @@ using Copies = std::map<const Node*, Node*>;
 bool has_code(const Node* node) { return node->op != Op::kCheckpoint && node->op != Op::kRefine; }
 
 bool is_worth_unrolling(const Graph& graph, const Loop& loop, const CountedLoop& counted) {
-  const auto is_plain = [](const Node* node) { return !node->has(kSafepoint | kWritesEverything); };
+  const auto is_plain = [](const Node* node) {
+    return !node->has(kSafepoint | kWritesEverything) || node->op == Op::kLock || node->op == Op::kUnlock;
+  };
   const auto is_header_work = [](const Node* node) {
     return node->op == Op::kCheckpoint || node->op == Op::kPoll || node->op == Op::kBranch;
   };

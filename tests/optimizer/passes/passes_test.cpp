@@ -154,5 +154,13 @@ TEST(Lower, MergesAMaskIntoItsTest) {
               with(kNumbers, "branch.nobits x, y b1 b2 | b1: | return 1 | b2: | return 2"));
 }
 
+TEST(LockCoarsening, KeepsALockUnlessAStateComesBetween) {
+  const std::string start = with(kObject, "s = state AT | lock o state=s | ");
+  expect_pass(coarsen_locks, start + "unlock o | y:i32 = add x, 1 | lock o state=s | unlock o | return y",
+              start + "y:i32 = add x, 1 | unlock o | return y");
+  const std::string guarded = start + "unlock o | k:i32 = guard.ne x, 0 state=s | lock o state=s | unlock o | return k";
+  expect_pass(coarsen_locks, guarded, guarded);
+}
+
 }  // namespace
 }  // namespace hearth::opt
