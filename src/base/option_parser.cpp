@@ -345,6 +345,9 @@ class OptionParser {
       return result_.ignore_unrecognized_vm_options || fail("{}", *misuse);
     }
     if (has_sign) value = plus ? "true" : "false";
+    std::string commands;
+    if (name == "OnOutOfMemoryError" && !result_.on_out_of_memory_error.empty() && !value.empty())
+      value = commands = fmt::format("{}\n{}", result_.on_out_of_memory_error, value);
     if (std::optional<std::string> problem = set_flag(*flag, value, origin_, result_)) {
       return fail("Improperly specified VM option '{}': {}", text, *problem);
     }
@@ -372,6 +375,12 @@ class OptionParser {
     if (name == "CompileOnly") parse_compile_only(value, result_.compile_commands);
     if (name == "StartFlightRecording") result_.flight_recordings.emplace_back(value);
     if (name == "PrintGCDetails") return set(name, "PrintGC", value);
+    if (name.ends_with("RAMFraction")) {
+      std::string_view bound = name.substr(0, name.find("RAM"));
+      consume_prefix(bound, "Default");
+      const auto parts = static_cast<double>(parse_scaled_integer(value).value_or(0));
+      return set(name, fmt::format("{}RAMPercentage", bound), std::to_string(100 / parts));
+    }
     if (name == "AutoBoxCacheMax") {
       set_property("java.lang.Integer.IntegerCache.high", std::to_string(parse_scaled_integer(value).value_or(0)));
     } else if (name.ends_with("RAMFraction")) {

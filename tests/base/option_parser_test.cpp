@@ -101,6 +101,16 @@ TEST_F(OptionParser, NamesWhatItDoesNotKnow) {
   EXPECT_TRUE(parse("-XX:+Foo -Xfoo -XX:+IgnoreUnrecognizedVMOptions").ok);
 }
 
+TEST_F(OptionParser, KeepsEachCommandForOutOfMemory) {
+  EXPECT_EQ(parse("-XX:OnOutOfMemoryError=a -XX:OnOutOfMemoryError=b").on_out_of_memory_error, "a\nb");
+}
+
+TEST_F(OptionParser, TakesFractionsOfMemoryAsPercentages) {
+  EXPECT_EQ(parse("-XX:MaxRAMFraction=2").max_ram_percentage, 50);
+  EXPECT_EQ(parse("-XX:DefaultMaxRAMFraction=1").max_ram_percentage, 100);
+  EXPECT_EQ(parse("-XX:InitialRAMFraction=8").initial_ram_percentage, 12.5);
+}
+
 TEST_F(OptionParser, WarnsOnlyOfBehaviourThatIsLacking) {
   EXPECT_EQ(parse("-XX:+UseG1GC -XX:-PrintCodeCache -Xshare:auto -Xlog:jit=off").messages, "");
   EXPECT_EQ(parse("-XX:OnError=true").messages, "Hearth warning: -XX:OnError is not implemented and has no effect\n");
