@@ -7,6 +7,7 @@
 #include "runtime/access_control.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
+#include "runtime/loading/definition.h"
 #include "runtime/loading/loader_tables.h"
 #include "runtime/loading/loaders.h"
 #include "runtime/strings.h"
@@ -59,6 +60,7 @@ Module* record_of(Ref module) {
 
 Result<Module*> checked_record(Mutator& m, Handle module, std::string_view role) {
   if (module.is_null()) return raise(m, Known::kNullPointerException, "{} is null", role);
+  if (is_module(*module)) TRY(make_room_for_loader(m, get(*module, field::Module_loader)));
   Module* record = is_module(*module) ? record_of(*module) : nullptr;
   if (record == nullptr) return raise(m, Known::kIllegalArgumentException, "{} is invalid", role);
   return record;
@@ -165,6 +167,7 @@ Result<void> define_module(Mutator& m, Handle module, bool is_open, Handle versi
   const Ref name_object = get(*module, field::Module_name);
   if (name_object.is_null()) return raise(m, Known::kIllegalArgumentException, "Module name cannot be null");
   const std::string name = text_of(name_object);
+  TRY(make_room_for_loader(m, get(*module, field::Module_loader)));
   LoaderData& loader = loader_data_of(get(*module, field::Module_loader));
   if (name == kJavaBase && !loader.is_boot()) {
     return raise(m, Known::kIllegalArgumentException, "Class loader must be the boot class loader");

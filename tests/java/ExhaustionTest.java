@@ -16,6 +16,17 @@ public class ExhaustionTest {
         System.out.println("went on " + counts.get("a"));
     }
 
+    /** More of them than there is room for at once, with a heap too large to ask for a full collection. */
+    public static class IdleLoaders {
+        public static void main(String[] args) throws Exception {
+            for (int i = 0; i < 400_000; i++) {
+                ClassLoader loader = new ClassLoader(null) {};
+                Expect.equal(String.class, i % 2 == 0 ? loader.loadClass("java.lang.String") : Class.forName("java.lang.String", false, loader));
+            }
+            work();
+        }
+    }
+
     public static class Descriptors {
         public static void main(String[] args) throws Exception {
             Class.forName("ExhaustionTest");
@@ -83,6 +94,7 @@ public class ExhaustionTest {
         expectUnder("--nofile=64", "-Xmx64m", Descriptors.class, ".*Too many open files.*", wentOn);
         expectUnder("--as=4000000000", "-Xmx64m", Threads.class, "unable to create native thread.*", wentOn);
         expectUnder("--as=3000000000", "-Xmx64m -XX:MaxDirectMemorySize=8g", NativeMemory.class, "Unable to allocate .*", wentOn);
+        expectUnder("--as=unlimited", "-Xmx4g", IdleLoaders.class, wentOn);
         expectUnder("--as=300000000", "-Xmx1g", Threads.class, ".*(?i:could not|cannot) reserve .*");
         expectUnder("--as=unlimited", "-Xmx40g", Threads.class, ".*(-Xmx|MaxHeapSize).*29.*");
     }

@@ -10,6 +10,7 @@
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
 #include "runtime/linking.h"
+#include "runtime/loading/definition.h"
 #include "runtime/modules.h"
 #include "runtime/object_arrays.h"
 #include "runtime/strings.h"
@@ -51,7 +52,8 @@ Result<void> list_directives(Mutator& m, Handle result, bool of_packages, KnownF
 
 HEARTH_EXPORT jclass JVM_FindClassFromCaller(JNIEnv* env, const char* name, jboolean initialize, jobject loader,
                                              jclass caller) {
-  return in_vm(env, [&](Mutator& m) {
+  return in_vm(env, [&](Mutator& m) -> Result<Class*> {
+    TRY(make_room_for_loader(m, decode(loader)));
     return initialized_if(m, initialize,
                           load_class(m, loader_data_of(decode(loader)), name, IfMissing::kClassNotFoundException,
                                      caller == nullptr ? nullptr : &class_of(caller)));
@@ -82,7 +84,8 @@ HEARTH_EXPORT jclass JVM_FindPrimitiveClass(JNIEnv* env, const char* name) {
 
 HEARTH_EXPORT jclass JVM_FindLoadedClass(JNIEnv* env, jobject loader, jstring name) {
   if (name == nullptr) return nullptr;
-  return in_vm(env, [&](Mutator& /*m*/) {
+  return in_vm(env, [&](Mutator& m) -> Result<Class*> {
+    TRY(make_room_for_loader(m, decode(loader)));
     return find_loaded_class(loader_data_of(decode(loader)), internal_name_of(decode(name)));
   });
 }

@@ -283,6 +283,11 @@ Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size) {
   return {};
 }
 
+Result<void> make_room_for_loader(Mutator& m, Ref loader) {
+  const bool is_new = loader && load_acquire(loader.field<LoaderData*>(field::ClassLoader_data.offset)) == nullptr;
+  return is_new ? make_room_for_metadata(m, 0) : Result<void>();
+}
+
 ParseOptions parse_options_for(LoaderData& loader, std::string_view name) {
   const bool checked = loader.is_boot() ? options().verify_local : options().verify_remote;
   return {.enable_preview = options().enable_preview,

@@ -11,6 +11,8 @@ Result<Class*> define_boot_class(Mutator& m, const ClassDefinition& definition, 
 ParseOptions parse_options_for(LoaderData& loader, std::string_view name);
 // Collects if that is due, and raises OutOfMemoryError if metadata is at its limit.
 Result<void> make_room_for_metadata(Mutator& m, size_t class_file_size);
+// Likewise, if the VM has yet to make this loader's data. A loader that defines no class has some too.
+Result<void> make_room_for_loader(Mutator& m, Ref loader);
 // Verifies a later version of a linked class, if its loader's classes are verified.
 Result<void> verify_version(Mutator& m, Class& cls, const ClassVersion& version);
 // What the JDK's verifier is to be told of a class.
