@@ -205,33 +205,45 @@ void History::add_to_timeline(const LogLine& line) {
   timeline.push_back(now);
 }
 
-void History::add(std::string_view text) {
-  const std::optional<LogLine> line = parse_line(text);
-  if (!line) {
-    stray_lines += text.find_first_not_of(" \t\r") != std::string_view::npos ? 1 : 0;
-    return;
+// A batch is parsed first, so that the misses of its look-ups overlap.
+void History::add(std::span<const std::string_view> log_lines) {
+  constexpr size_t kBatch = 32;
+  std::vector<LogLine> batch;
+  for (const std::string_view& text : log_lines) {
+    if (const std::optional<LogLine> line = parse_line(text)) {
+      method_numbers_.expect(hash_of(line->method));
+      batch.push_back(*line);
+    } else {
+      stray_lines += text.find_first_not_of(" \t\r") != std::string_view::npos ? 1 : 0;
+    }
+    if (batch.size() < kBatch && &text != &log_lines.back()) continue;
+    for (const LogLine& line : batch) add_line(line);
+    batch.clear();
   }
+}
+
+void History::add_line(const LogLine& line) {
   ++lines;
   // Threads may log a little out of order.
-  if (line->millis) millis = std::max(millis.value_or(0), *line->millis);
-  switch (line->kind) {
+  if (line.millis) millis = std::max(millis.value_or(0), *line.millis);
+  switch (line.kind) {
     case Kind::kCompiled:
       if (!std::exchange(has_compilation_lines_, true)) forget_bodies();
-      add_body(*line);
+      add_body(line);
       break;
     case Kind::kInstalled:
       if (has_compilation_lines_) return;
-      add_body(*line);
+      add_body(line);
       break;
-    case Kind::kFailed: add_failure(*line); break;
-    case Kind::kEvicted: add_eviction(*line); break;
-    case Kind::kDiscarded: add_discard(*line); break;
-    case Kind::kDeoptimized: add_deoptimization(*line); break;
+    case Kind::kFailed: add_failure(line); break;
+    case Kind::kEvicted: add_eviction(line); break;
+    case Kind::kDiscarded: add_discard(line); break;
+    case Kind::kDeoptimized: add_deoptimization(line); break;
     case Kind::kSwept: break;
-    case Kind::kReserved: capacity = line->bytes; return;
+    case Kind::kReserved: capacity = line.bytes; return;
     case Kind::kOther: return;
   }
-  add_to_timeline(*line);
+  add_to_timeline(line);
 }
 
 // A log with both kinds of line tells of each body twice, the code cache first.

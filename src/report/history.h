@@ -8,16 +8,17 @@
 #include <tsl/robin_map.h>
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/arena.h"
 #include "report/log_line.h"
+#include "report/numbering.h"
 
 namespace hearth::report {
 
@@ -76,31 +77,9 @@ struct Resident {
   bool was_discarded = false;
 };
 
-// Numbers things from 0 in the order in which they come, by a 64-bit hash of each.
-class Numbering {
- public:
-  Numbering() { numbers_.max_load_factor(0.8F); }
-  uint32_t number_of(uint64_t hash) {
-    return numbers_.try_emplace(std::bit_cast<Halves>(hash), numbers_.size()).first->second;
-  }
-
- private:
-  // Unlike a uint64_t, it leaves no padding in a bucket.
-  struct Halves {
-    uint32_t first;
-    uint32_t second;
-
-    bool operator==(const Halves&) const = default;
-  };
-  struct FirstHalf {
-    size_t operator()(const Halves& halves) const { return halves.first; }
-  };
-  tsl::robin_map<Halves, uint32_t, FirstHalf> numbers_;
-};
-
 class History {
  public:
-  void add(std::string_view text);
+  void add(std::span<const std::string_view> log_lines);
   std::string name_of(const MethodHistory& method) const;
 
   uint64_t lines = 0;  // That are the log's.
@@ -134,6 +113,7 @@ class History {
   Resident& resident_of(uint32_t method, uint64_t address);
   void remove(Code& code);
   void forget_bodies();
+  void add_line(const LogLine& line);
   void add_body(const LogLine& line);
   void add_failure(const LogLine& line);
   void add_eviction(const LogLine& line);

@@ -60,17 +60,21 @@ Request parse_arguments(std::span<char*> arguments) {
 // A line ends with LF, CR or both. One that is too long to be the log's is passed over.
 void read_log(int descriptor, const std::string& name, History& history) {
   std::string buffer(kLongestLine, '\0');
+  std::vector<std::string_view> lines;
   size_t filled = 0;
   for (bool is_overlong = false;;) {
     const ssize_t count = read(descriptor, buffer.data() + filled, buffer.size() - filled);
     if (count < 0) fail(1, "cannot read {}: {}", name, std::strerror(errno));
     std::string_view text(buffer.data(), filled + count);
     for (size_t at = filled; (at = text.find('\r', at)) != std::string_view::npos;) buffer[at] = '\n';
+    lines.clear();
     for (size_t end = text.find('\n', filled); end != std::string_view::npos; end = text.find('\n')) {
-      if (!std::exchange(is_overlong, false)) history.add(text.substr(0, end));
+      if (!std::exchange(is_overlong, false)) lines.push_back(text.substr(0, end));
       text.remove_prefix(end + 1);
     }
-    if (count == 0) return history.add(is_overlong ? "" : text);
+    if (count == 0 && !is_overlong) lines.push_back(text);
+    history.add(lines);
+    if (count == 0) return;
     if (text.size() == buffer.size()) {
       history.stray_lines += std::exchange(is_overlong, true) ? 0 : 1;
       text = {};

@@ -9,7 +9,7 @@ namespace hearth {
 
 void check_input(std::string_view input) {
   report::History history;
-  for (const std::string_view line : split(input, '\n')) history.add(line);
+  history.add(split(input, '\n'));
   if (history.lines == 0) return;
   HEARTH_CHECK(report::summary_of(history).find('\x1b') == std::string::npos);
   HEARTH_CHECK(report::page_of(history, "log").find("<x-injected") == std::string::npos);

@@ -17,7 +17,7 @@ std::string sample() { return read_file(HEARTH_TESTS_DIRECTORY "/report/sample.l
 
 std::unique_ptr<History> history_of(std::string_view log) {
   auto history = std::make_unique<History>();
-  for (const std::string_view line : split(log, '\n')) history->add(line);
+  history->add(split(log, '\n'));
   return history;
 }
 
