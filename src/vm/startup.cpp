@@ -48,14 +48,12 @@ constinit std::atomic<int64_t> ready_millis = 0;
 
 // No library could be found in such a directory, and the search would not say why.
 void check_library_path(std::string_view path) {
-  while (!path.empty()) {
-    const auto [directory, rest] = cut(path, ':');
+  for (const std::string_view directory : split(path, ':')) {
     if (directory.size() >= PATH_MAX) {
       give_up_starting(name_of(Known::kInternalError),
                        "The VM tried to use a path that exceeds the maximum path length for this system. "
                        "It is in sun.boot.library.path.");
     }
-    path = rest;
   }
 }
 
