@@ -7,7 +7,7 @@
 namespace hearth::report {
 
 // Numbers things from 0 in the order in which they come, by a 64-bit hash of each. Millions of them do not fit the
-// processor's caches, and no library's table lets its user ask for a bucket ahead of time.
+// processor's caches, and robin_map cannot be asked for a bucket ahead of time.
 class Numbering {
  public:
   void expect(uint64_t hash) const { __builtin_prefetch(&buckets_[hash >> shift_]); }
