@@ -37,6 +37,10 @@ T load_acquire(const T& field) {
   return std::atomic_ref(const_cast<T&>(field)).load(std::memory_order_acquire);
 }
 template <class T>
+T load_relaxed(const T& field) {
+  return std::atomic_ref(const_cast<T&>(field)).load(std::memory_order_relaxed);
+}
+template <class T>
 void store_release(T& field, std::type_identity_t<T> value) {
   std::atomic_ref(field).store(value, std::memory_order_release);
 }

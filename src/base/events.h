@@ -39,6 +39,9 @@ inline constexpr std::string_view kReplaced = "newer code replaced it";
 inline constexpr std::string_view kEvicted = "it was evicted";
 inline constexpr std::string_view kSpeculationFailed = "a speculation failed";
 
+// A remark completes the marking that went on beside the program.
+enum class Pause : uint8_t { kYoung, kRemark, kFull };
+
 struct QueueState {
   int size = 0;
   int first_compilations = 0;

@@ -42,6 +42,7 @@ Claim claim_in_old(size_t bytes, size_t ceiling) {
   static constinit Mutex mutex{Rank::kHeap};
   const LockGuard guard(mutex);
   bytes = align_up(bytes, kCardSize);
+  if (const uintptr_t hole = spaces->holes.take_large(bytes)) return {&spaces->old, {hole, hole + bytes}};
   return spaces->old.used() + bytes <= ceiling ? claim_from(spaces->old, bytes) : Claim();
 }
 
@@ -56,7 +57,8 @@ bool belongs_in_eden(size_t bytes) { return bytes <= spaces->eden.capacity() / 2
 
 Claim claim_without_collecting(const Mutator& m, size_t bytes) {
   if (belongs_in_eden(bytes)) return claim_in_eden(m, bytes);
-  return claim_in_old(bytes, std::min(collector->policy().full_threshold(), old_ceiling_beside_young()));
+  if (spaces->old_occupied() + bytes > collector->old_allowance()) return {};
+  return claim_in_old(bytes, old_ceiling_beside_young());
 }
 
 // Eden is empty, so it can give way to an object that is too large for it.
@@ -71,8 +73,10 @@ Claim claim_after_full_collection(const Mutator& m, size_t bytes) {
 // Claims before the world goes on, so that no other thread takes the room.
 Claim collect_and_claim(const Mutator& m, std::span<Thread* const> threads, size_t bytes) {
   const bool young_may_do = belongs_in_eden(bytes);
-  if (!collector->collect(threads, young_may_do ? Depth::kYoung : Depth::kFull, GcCause::kAllocation)) {
-    if (const Claim claim = claim_without_collecting(m, bytes)) return claim;
+  if (!collector->collect(threads, young_may_do ? Depth::kYoung : Depth::kOld, GcCause::kAllocation)) {
+    const Claim claim =
+        belongs_in_eden(bytes) ? claim_in_eden(m, bytes) : claim_in_old(bytes, old_ceiling_beside_young());
+    if (claim) return claim;
     collector->collect(threads, Depth::kFull, GcCause::kAllocation);
   }
   const bool is_thrashing = collector->policy().take_thrashing_verdict();
@@ -92,12 +96,13 @@ Claim claim_memory(Mutator& m, size_t bytes) {
   }
 }
 
-// Stress::kMoveObjects: a collection at a seeded share of allocations, and now and then a full one.
+// Stress::kMoveObjects: a collection at a seeded share of allocations, and now and then of the old space.
 void collect_by_chance(Mutator& m) {
-  constexpr uint64_t kYoungCollectionsPerFull = 128;
+  constexpr uint64_t kYoungCollectionsPerFull = 192;
   const uint64_t random = next_stress_number();
   if ((random >> 32) % options().stress_interval != 0 || m.critical_depth != 0) return;
-  const Depth depth = (random >> 16) % kYoungCollectionsPerFull == 0 ? Depth::kFull : Depth::kYoung;
+  const uint64_t lot = (random >> 16) % kYoungCollectionsPerFull;
+  const Depth depth = lot == 0 ? Depth::kFull : lot == 1 ? Depth::kOld : Depth::kYoung;
   try_with_movable_objects(
       m, [&](std::span<Thread* const> threads) { collector->collect(threads, depth, GcCause::kDiagnostic); });
 }

@@ -1,11 +1,9 @@
 #include "heap/collector.h"
 
-#include <cstring>
-
 #include "base/events.h"
 #include "base/os.h"
-#include "heap/compaction.h"
-#include "heap/marking.h"
+#include "heap/background.h"
+#include "heap/gaps.h"
 #include "heap/pages.h"
 #include "heap/references.h"
 #include "heap/spaces.h"
@@ -16,12 +14,11 @@
 namespace hearth {
 namespace {
 
-// Waking a helper costs about as much as tracing a tenth of this.
-constexpr size_t kBytesPerWorker = 512 * kKiB;
+constexpr int64_t kStressedBudget = 20'000;
 
-int workers_for(size_t bytes) {
-  if (bytes < 2 * kBytesPerWorker) return 1;
-  return static_cast<int>(std::min<size_t>(bytes / kBytesPerWorker, max_gc_workers()));
+int64_t soft_reference_millis(const SizingPolicy& policy) {
+  const size_t free = policy.limits().max - std::min(policy.live_bytes(), policy.limits().max);
+  return static_cast<int64_t>(free / kMiB) * options().soft_ref_lru_policy_ms_per_mb;
 }
 
 HeapUsage total_of(const PoolUsages& pools) {
@@ -45,9 +42,6 @@ const char* name_of(GcCause cause) {
   return "Diagnostic Command";
 }
 
-// A stale reference then finds no class, instead of a copy of its object that still looks right.
-void poison(AddressRange range) { std::memset(reinterpret_cast<void*>(range.start), 0xfe, range.size()); }
-
 }  // namespace
 
 constinit Immortal<Collector> collector;
@@ -58,10 +52,10 @@ PoolUsages heap_pool_usages() {
   const auto usage = [](size_t initial, size_t used, size_t capacity, size_t max) {
     return HeapUsage{initial, std::min(used, max), std::min(std::max(used, capacity), max), max};
   };
-  const size_t old_used = spaces->old.used() + spaces->mirrors.in_use().size();
+  const size_t mirrors = spaces->mirrors.in_use().size();
   return {usage(limits.min_eden, spaces->eden.used(), spaces->eden.capacity(), SIZE_MAX),
           usage(0, spaces->survivors().used(), spaces->survivors().capacity(), SIZE_MAX),
-          usage(0, old_used, align_up(old_used, kMiB), limits.max)};
+          usage(0, spaces->old_occupied() + mirrors, align_up(spaces->old.used() + mirrors, kMiB), limits.max)};
 }
 
 HeapUsage heap_usage() { return total_of(heap_pool_usages()); }
@@ -79,47 +73,108 @@ void Collector::start(const HeapLimits& limits) {
 }
 
 void Collector::resize_young() {
-  const size_t eden = policy_.eden_capacity(spaces->old.used() + spaces->survivors().used());
+  const size_t taken = spaces->old.used() + spaces->survivors().used();
+  const size_t eden = policy_.eden_capacity(taken);
+  const size_t kept = policy_.eden_to_keep(taken);
   spaces->eden.set_capacity(eden);
-  spaces->eden.release_beyond(eden);
+  spaces->eden.release_beyond(kept);
   for (Space& survivors : spaces->survivor_spaces) {
     survivors.set_capacity(HeapLimits::survivors_for(eden));
-    survivors.release_beyond(survivors.capacity());
+    survivors.release_beyond(HeapLimits::survivors_for(kept));
   }
 }
 
 bool Collector::collect(std::span<Thread* const> threads, Depth depth, GcCause cause) {
+  const int64_t start = uptime_nanos();
+  stop_background_work();
   for (Thread* thread : threads) retire_tlab(*thread);
   store_release(heap_statistics.present_cause, name_of(cause));
   const PoolUsages before = heap_pool_usages();
-  const int64_t start = uptime_nanos();
-  const bool is_full = depth != Depth::kYoung || spaces->old.used() >= policy_.full_threshold();
-  if (event_enabled<CollectionStarted>()) emit(CollectionStarted{is_full});
+  if (event_enabled<CollectionStarted>()) emit(CollectionStarted{});
   const int64_t count = heap_statistics.young.count + heap_statistics.full.count;
-  if (kDebug || (stress(Stress::kMoveObjects) && count % 16 == 0)) verify_heap();
+  if (kDebug || (stress(Stress::kMoveObjects) && count % 16 == 0)) verify();
 
-  collect_young_generation(threads, is_full ? 0 : policy_.tenuring_age());
-  if (is_full) {
-    collect_old_generation(threads, depth == Depth::kLastResort);
+  const OldStep step = depth >= Depth::kFull ? OldStep::kCompact : policy_.old_step(old_state(depth == Depth::kOld));
+  collect_young_generation(threads, step <= OldStep::kHelpMarking ? policy_.tenuring_age() : 0);
+  const Pause pause = take_old_step(threads, step, depth);
+  if (pause != Pause::kYoung) {
+    if (depth == Depth::kOld) old_.finish_sweeping();
     const int64_t now = uptime_nanos();
-    policy_.note_full_collection(now - start, now - heap_statistics.full.end_nanos, spaces->old.used());
-    spaces->old.release_beyond(cause == GcCause::kExplicit ? policy_.limits().initial : policy_.full_threshold());
-    if (kDebug || stress(Stress::kMoveObjects)) verify_heap();
+    const int64_t cost = pause == Pause::kFull ? now - start : old_.marking_nanos();
+    policy_.note_old_collection(cost, now - heap_statistics.full.end_nanos, spaces->old_occupied());
+    spaces->old.release_beyond(cause == GcCause::kExplicit ? policy_.limits().initial : policy_.old_threshold());
+    if (kDebug || stress(Stress::kMoveObjects)) verify();
   }
   resize_young();
   advance_soft_reference_clock();
-  record(is_full ? heap_statistics.full : heap_statistics.young, before, start, cause);
+  record(pause, before, start, cause);
   announce_pending_references();
-  return is_full;
+  resume_background_work();
+  return pause == Pause::kFull;
+}
+
+// A page's first touch can cost more than copying objects to it, so a heap that grows fast gets its pages ahead of
+// time.
+void Collector::resume_background_work() {
+  constexpr size_t kLeastToPrepare = 16 * kMiB;
+  const size_t growth = promoted_bytes_ - std::min(promoted_bytes_, spaces->holes.bytes() + spaces->unswept_bytes);
+  const size_t room = policy_.old_limit() - std::min(spaces->old.used(), policy_.old_limit());
+  pages_to_prepare_ = growth < kLeastToPrepare ? AddressRange() : spaces->old.untouched_within(std::min(growth, room));
+  if (pages_to_prepare_.size() != 0 || old_.has_background_work()) work_in_background([] { collector->work(); });
+}
+
+void Collector::work() {
+  constexpr size_t kStep = 2 * kMiB;
+  for (uintptr_t at = pages_to_prepare_.start; at < pages_to_prepare_.end && !background_must_stop(); at += kStep) {
+    populate_pages(at, std::min(at + kStep, pages_to_prepare_.end));
+  }
+  if (old_.has_background_work()) old_.work();
+}
+
+void Collector::finish_sweeping() {
+  stop_background_work();
+  old_.finish_sweeping();
+}
+
+void Collector::verify() {
+  old_.finish_sweeping();
+  verify_heap();
+}
+
+size_t Collector::old_allowance() const {
+  return old_.is_marking() && !old_.has_caught_up() ? policy_.old_limit() : policy_.old_threshold();
+}
+
+OldState Collector::old_state(bool is_wanted) const {
+  return {spaces->old_occupied(), spaces->old.used(),   old_.wasted_bytes(),
+          old_.is_marking(),      old_.has_caught_up(), is_wanted};
+}
+
+int64_t Collector::old_budget() const { return stress(Stress::kMoveObjects) ? kStressedBudget : policy_.old_budget(); }
+
+Pause Collector::take_old_step(std::span<Thread* const> threads, OldStep step, Depth depth) {
+  const int64_t soft_millis = depth == Depth::kLastResort ? INT64_MIN : soft_reference_millis(policy_);
+  switch (step) {
+    case OldStep::kNone: break;
+    case OldStep::kHelpMarking: old_.help_marking(old_budget()); break;
+    case OldStep::kBegin: return old_.begin(threads, soft_millis, old_budget()) ? Pause::kFull : Pause::kYoung;
+    case OldStep::kTryToFinish: return old_.try_to_finish(threads, old_budget()) ? Pause::kRemark : Pause::kYoung;
+    case OldStep::kFinish: old_.try_to_finish(threads, kForever); return Pause::kRemark;
+    case OldStep::kCompact: old_.begin(threads, soft_millis, kForever); return Pause::kFull;
+  }
+  return Pause::kYoung;
 }
 
 void Collector::collect_young_generation(std::span<Thread* const> threads, uint32_t tenuring_age) {
   const AddressRange eden = spaces->eden.in_use();
   const AddressRange survivors = spaces->survivors().in_use();
   const int64_t start = uptime_nanos();
+  old_.help_sweeping(survived_bytes_, old_budget());
   // Cards and stacks are work too, whatever survives.
   const size_t work = survived_bytes_ + spaces->old.used() / 256 + threads.size() * 4 * kKiB;
-  const YoungOutcome outcome = collect_young(threads, tenuring_age, workers_for(work));
+  const YoungOutcome outcome = collect_young(threads, tenuring_age, old_.is_marking(), workers_for(work));
+  if (old_.is_marking()) old_.retrace(outcome.cleaned_cards);
+  promoted_bytes_ = outcome.promoted_bytes;
   survived_bytes_ = outcome.promoted_bytes + spaces->survivors().used();
 
   if (stress(Stress::kMoveObjects)) {
@@ -135,27 +190,8 @@ void Collector::collect_young_generation(std::span<Thread* const> threads, uint3
   }
 }
 
-void Collector::collect_old_generation(std::span<Thread* const> threads, bool clears_soft_references) {
-  const size_t free_mebibytes = (policy_.limits().max - std::min(policy_.live_bytes(), policy_.limits().max)) / kMiB;
-  const int64_t soft_reference_millis =
-      clears_soft_references ? INT64_MIN
-                             : static_cast<int64_t>(free_mebibytes) * options().soft_ref_lru_policy_ms_per_mb;
-  const int workers = workers_for(spaces->old.used() / 4);
-  compact_heap(mark_heap(threads, soft_reference_millis, workers), workers);
-  unload_dead_loaders();
-}
-
-void Collector::unload_dead_loaders() {
-  std::vector<LoaderData*> dead;
-  LoaderData::for_each([&](LoaderData& loader) {
-    if (!loader.marked) dead.push_back(&loader);
-  });
-  if (dead.empty()) return;
-  for (HeapClient* client : clients_) client->unload(dead);
-  for (LoaderData* loader : dead) LoaderData::destroy(*loader);
-}
-
-void Collector::record(CollectorRecord& kind, const PoolUsages& before, int64_t start_nanos, GcCause cause) {
+void Collector::record(Pause pause, const PoolUsages& before, int64_t start_nanos, GcCause cause) {
+  CollectorRecord& kind = pause == Pause::kYoung ? heap_statistics.young : heap_statistics.full;
   const int64_t end_nanos = uptime_nanos();
   const auto id = static_cast<uint64_t>(heap_statistics.young.count + heap_statistics.full.count);
   kind = {kind.count + 1,    kind.total_nanos + end_nanos - start_nanos, start_nanos, end_nanos, before,
@@ -168,8 +204,8 @@ void Collector::record(CollectorRecord& kind, const PoolUsages& before, int64_t 
   store_release(heap_statistics.last_cause, name_of(cause));
   store_release(heap_statistics.present_cause, HeapStatistics::kNoCause);
   if (event_enabled<Collected>()) {
-    emit(Collected{id, &kind == &heap_statistics.full, name_of(cause), total_of(before).used, after.used,
-                   after.committed, end_nanos - start_nanos});
+    emit(Collected{id, pause, name_of(cause), total_of(before).used, after.used, after.committed,
+                   end_nanos - start_nanos});
   }
 }
 

@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "base/events.h"
 #include "heap/heap.h"
+#include "heap/old_collection.h"
 #include "heap/sizing.h"
 #include "heap/statistics.h"
 
@@ -15,31 +16,42 @@ namespace hearth {
 class Collector {
  public:
   enum class Depth {
-    kYoung,  // Or full, if that is due.
+    kYoung,  // And whatever is due in the old space.
+    kOld,    // Begins a collection of the old space, or ends the one that is under way.
     kFull,
     kLastResort,  // Full, and clears every soft reference.
   };
 
   void start(const HeapLimits& limits);
-  void add_client(HeapClient& client) { clients_.push_back(&client); }
+  void add_client(HeapClient& client) { old_.add_client(client); }
 
   // The world is stopped, and no thread is in a critical region. Returns whether the collection was a full one.
   bool collect(std::span<Thread* const> threads, Depth depth, GcCause cause);
   // Gives the young generation what the old one leaves. Eden is empty.
   void resize_young();
+  // Leaves no dead object in the old space whose fields are stale. The world is stopped.
+  void finish_sweeping();
+  // How much of the old space may be occupied without a pause.
+  size_t old_allowance() const;
 
   SizingPolicy& policy() { return policy_; }
 
  private:
   void collect_young_generation(std::span<Thread* const> threads, uint32_t tenuring_age);
-  void collect_old_generation(std::span<Thread* const> threads, bool clears_soft_references);
-  void unload_dead_loaders();
-  void record(CollectorRecord& kind, const PoolUsages& before, int64_t start_nanos, GcCause cause);
+  OldState old_state(bool is_wanted) const;
+  int64_t old_budget() const;
+  Pause take_old_step(std::span<Thread* const> threads, OldStep step, Depth depth);
+  void verify();
+  void resume_background_work();
+  void work();
+  void record(Pause pause, const PoolUsages& before, int64_t start_nanos, GcCause cause);
 
   SizingPolicy policy_;
-  std::vector<HeapClient*> clients_;
+  OldCollection old_;
   size_t eden_bottom_ = 0;     // Where the stress mode has allocation start, as an offset.
   size_t survived_bytes_ = 0;  // In the latest young collection: the best guess at the next one's work.
+  size_t promoted_bytes_ = 0;  // Of those.
+  AddressRange pages_to_prepare_;
 };
 
 extern constinit Immortal<Collector> collector;

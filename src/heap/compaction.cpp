@@ -13,17 +13,6 @@ namespace {
 
 constexpr size_t kStripeSize = 256 * kKiB;
 
-// Each bit twice over: from the live words of half a block to its live slots.
-uint64_t doubled(uint32_t bits) {
-  uint64_t spread = bits;
-  spread = (spread | spread << 16) & 0x0000ffff0000ffff;
-  spread = (spread | spread << 8) & 0x00ff00ff00ff00ff;
-  spread = (spread | spread << 4) & 0x0f0f0f0f0f0f0f0f;
-  spread = (spread | spread << 2) & 0x3333333333333333;
-  spread = (spread | spread << 1) & 0x5555555555555555;
-  return spread * 3;
-}
-
 // Nothing below `first_gap` moves: not null, a mirror, nor the old objects that are packed already.
 Ref new_address(const LiveMap& marks, uintptr_t first_gap, Ref object) {
   return object.address() < first_gap ? object : marks.destination_of(object);
@@ -33,9 +22,9 @@ void update_references_in(AddressRange range, uintptr_t first_gap) {
   static_assert(LiveMap::kBlockSize == 2 * SlotBitmap::kBytesPerWord);
   const LiveMap marks = spaces->marks;
   for (uintptr_t base = range.start; base < range.end; base += SlotBitmap::kBytesPerWord) {
-    const auto live = static_cast<uint32_t>(marks.bits_at(base) >> (base % LiveMap::kBlockSize / kObjectAlignment));
+    const uint64_t live = marks.live_slots_at(base);
     if (live == 0) continue;
-    SlotBitmap::for_each_slot(base, spaces->slots.bits_at(base) & doubled(live),
+    SlotBitmap::for_each_slot(base, spaces->slots.bits_at(base) & live,
                               [&](Ref* slot) { *slot = new_address(marks, first_gap, *slot); });
   }
 }
@@ -74,6 +63,7 @@ void compact_heap(std::span<const MarkedRoot> roots, int workers) {
     }
   });
   slide_down({first_gap, old.end});
+  spaces->holes.clear();
 
   spaces->old.reset_top(align_up(new_top, kCardSize));
   mark_gap({new_top, spaces->old.top()});

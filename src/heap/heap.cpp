@@ -80,7 +80,10 @@ void WalkableHeap::for_each_other_object(FunctionRef<void(Ref)> visit) {
 
 void with_walkable_heap(Mutator& m, Objects objects, FunctionRef<void(const WalkableHeap&)> inspect) {
   collect_now(m, objects == Objects::kLive ? Collector::Depth::kFull : Collector::Depth::kYoung, GcCause::kDiagnostic,
-              inspect);
+              [&](const WalkableHeap& heap) {
+                collector->finish_sweeping();
+                inspect(heap);
+              });
 }
 
 void for_each_live_object(Mutator& m, FunctionRef<void(Ref)> visit) {

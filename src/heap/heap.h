@@ -1,11 +1,12 @@
 #pragma once
 
-// A generational, moving heap, collected in a stopped world.
+// A generational, moving heap.
 //
-// Objects start in eden. A young collection copies the live ones to a survivor space or the old space; it finds the
-// old objects' references to them through dirty cards and a bitmap of the words that hold references, so it never
-// parses the old space. A full collection first promotes everything, then marks the old space and slides it down,
-// computing new addresses from side tables. Mirrors lie apart and never move.
+// Objects start in eden. A young collection stops the world and copies the live ones to a survivor space or the old
+// space; it finds the old objects' references to them through dirty cards and a bitmap of the words that hold
+// references, so it never parses the old space. A full collection first promotes everything, then marks the old space
+// and slides it down, computing new addresses from side tables. Where that would take long, the old space is marked
+// and swept beside the program instead (heap/old_collection.h). Mirrors lie apart and never move.
 
 #include <cstddef>
 #include <span>

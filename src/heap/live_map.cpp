@@ -10,7 +10,8 @@ bool LiveMap::reserve(uintptr_t end) {
 }
 
 void LiveMap::clear(AddressRange range) {
-  release_pages(address_of(&blocks_[range.start / kBlockSize]), address_of(&blocks_[range.end / kBlockSize + 1]));
+  const size_t end = align_up(range.end, kBlockSize) / kBlockSize;
+  release_pages(address_of(&blocks_[range.start / kBlockSize]), address_of(&blocks_[end]));
 }
 
 uintptr_t LiveMap::plan_compaction(AddressRange range) {

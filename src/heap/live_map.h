@@ -11,14 +11,16 @@
 
 namespace hearth {
 
-// A full collection's marks: one bit for every 8 bytes of a live object. An object's place after compaction is its
-// block's destination plus the live words before it in the block, so no header holds a forwarding address.
+// The marks of the old space and the mirrors: one bit for every 8 bytes of a live object. An object's place after
+// compaction is its block's destination plus the live words before it in the block, so no header holds a forwarding
+// address.
 class LiveMap {
  public:
   static constexpr size_t kBlockSize = 64 * kObjectAlignment;
 
   // Covers the addresses below `end`. False if there is no address space for it.
   bool reserve(uintptr_t end);
+  // Clears each block that the range touches.
   void clear(AddressRange range);
 
   bool is_marked(Ref object) const {
@@ -35,7 +37,19 @@ class LiveMap {
                   [this](size_t index, uint64_t mask) { set<kParallel>(index, mask); });
     return true;
   }
-  uint64_t bits_at(uintptr_t block_start) const { return blocks_[block_start / kBlockSize].live; }
+  uint64_t bits_at(uintptr_t block_start) const {
+    return word(block_start / kBlockSize).load(std::memory_order_relaxed);
+  }
+  // A bit for each of the 64 slots from the aligned address `base`: whether it is part of a live object.
+  uint64_t live_slots_at(uintptr_t base) const {
+    uint64_t spread = static_cast<uint32_t>(bits_at(base) >> (base % kBlockSize / kObjectAlignment));
+    spread = (spread | spread << 16) & 0x0000ffff0000ffff;
+    spread = (spread | spread << 8) & 0x00ff00ff00ff00ff;
+    spread = (spread | spread << 4) & 0x0f0f0f0f0f0f0f0f;
+    spread = (spread | spread << 2) & 0x3333333333333333;
+    spread = (spread | spread << 1) & 0x5555555555555555;
+    return spread * 3;
+  }
 
   // Plans to pack the range's live objects at its start, and returns where they will end.
   uintptr_t plan_compaction(AddressRange range);

@@ -12,18 +12,30 @@
 namespace hearth {
 namespace {
 
-struct Marking {
+// An even task is an address. With no tag, it is that of an object that was unmarked when it was pushed.
+constexpr Task kLoaderTag = 2;
+constexpr Task kCardTag = 4;
+
+// What the workers of one stretch of marking share.
+struct Stretch {
   std::span<Thread* const> threads;
+  std::vector<Task> left_over;
   int64_t soft_reference_millis;
-  Claims roots;  // The tables and loaders, then each thread.
+  ShouldStop should_stop;
+  Claims roots;  // What was left over, then the tables and loaders, then each thread.
+  std::atomic<bool> is_stopped = false;
   WorkPool pool{};
 };
 
-// An even task is the address of an object that was unmarked when it was pushed, or a LoaderData's plus kLoaderTag.
+template <class T>
+void append(std::vector<T>& whole, const std::vector<T>& part) {
+  whole.insert(whole.end(), part.begin(), part.end());
+}
+
 template <bool kParallel>
 class alignas(64) Marker final : public Tracer {
  public:
-  void run(Marking& shared) {
+  void run(Stretch& shared) {
     shared_ = &shared;
     shared.pool.join();
     while (const std::optional<size_t> claim = shared.roots.next()) {
@@ -36,37 +48,42 @@ class alignas(64) Marker final : public Tracer {
   Ref survivor_of(Ref object) override { return marks_.is_marked(object) ? object : Ref(); }
 
   void revive_referents(std::span<const Ref> references) override {
-    is_alone_ = true;
+    is_reviving_ = true;
     for (const Ref reference : references) push(referent_slot(reference));
     drain();
   }
 
-  const std::vector<Ref>& discovered() const { return discovered_; }
-  const std::vector<MarkedRoot>& roots() const { return roots_; }
+  void add_to(Marking::Findings& all) const {
+    append(all.tasks, found_.tasks);
+    append(all.discovered, found_.discovered);
+    append(all.roots, found_.roots);
+    all.live_bytes += found_.live_bytes;
+  }
 
  private:
-  static constexpr Task kLoaderTag = 2;
-
   void scan_roots(size_t claim) {
     const auto visit = [this](Ref* root) { push_root(root); };
-    if (claim != 0) {
-      return visit_thread_roots(*shared_->threads[claim - 1], visit, [this](LoaderData& loader) { keep(loader); });
+    if (claim == 0) {
+      for (const Task task : shared_->left_over) tasks_.push(task);
+    } else if (claim == 1) {
+      push_root(pending_list_root());
+      visit_global_roots(visit);
+    } else {
+      visit_thread_roots(*shared_->threads[claim - 2], visit, [this](LoaderData& loader) { keep(loader); });
     }
-    push_root(pending_list_root());
-    visit_global_roots(visit);
-    LoaderData::for_each([this](LoaderData& loader) {
-      if (loader.is_permanent() || loader.pins != 0 || !options().class_unloading) keep(loader);
-    });
   }
 
   void push_root(Ref* root) {
-    if (root->is_null()) return;
-    roots_.push_back({root, *root});
-    push(*root);
+    const Ref object = load_relaxed(*root);
+    if (object.is_null()) return;
+    found_.roots.push_back({root, object});
+    push(object);
   }
 
-  [[gnu::always_inline]] void push(Ref object) {
-    if (!object.is_null() && !marks_.is_marked(object)) tasks_.push(object.address());
+  bool is_unmarked(Ref object) const { return object.bits() - 1 < last_old_ && !marks_.is_marked(object); }
+
+  [[gnu::always_inline]] void push(const Ref& slot) {
+    if (const Ref object = load_relaxed(slot); is_unmarked(object)) tasks_.push(object.address());
   }
 
   [[gnu::always_inline]] void keep(LoaderData& loader) {
@@ -75,39 +92,71 @@ class alignas(64) Marker final : public Tracer {
     }
   }
 
+  [[gnu::always_inline]] bool must_stop() {
+    constexpr uint32_t kStepsPerQuestion = 256;
+    if (++steps_ % kStepsPerQuestion != 0 || is_reviving_) return false;
+    if (!shared_->is_stopped && shared_->should_stop()) shared_->is_stopped = true;
+    return shared_->is_stopped;
+  }
+
   // Objects pass through a short queue, so that their memory has arrived by the time they are scanned.
   void drain() {
     constexpr size_t kQueueLength = 8;
     Ref queue[kQueueLength];
     size_t head = 0;
     size_t tail = 0;
-    for (;;) {
+    while (!must_stop()) {
       while (tail - head < kQueueLength && !tasks_.empty()) {
         const Task task = tasks_.pop();
-        if (is_array_task(task)) {
-          for (const Ref element : tasks_.next_slice(task)) push(element);
-        } else if ((task & kLoaderTag) != 0) {
-          scan_loader(*reinterpret_cast<LoaderData*>(task - kLoaderTag));
-        } else {
-          __builtin_prefetch(reinterpret_cast<void*>(task));
-          queue[tail++ % kQueueLength] = Ref::at(task);
+        if (task % kObjectAlignment != 0) {
+          scan_other(task);
+          break;
         }
+        __builtin_prefetch(reinterpret_cast<void*>(task));
+        queue[tail++ % kQueueLength] = Ref::at(task);
       }
-      if (head == tail) return;
-      scan(queue[head++ % kQueueLength]);
-      if (kParallel && !is_alone_) shared_->pool.share_if_wanted(tasks_);
+      if (head != tail) {
+        scan(queue[head++ % kQueueLength]);
+      } else if (tasks_.empty()) {
+        return;
+      }
+      if (kParallel) shared_->pool.share_if_wanted(tasks_);
+    }
+    append(found_.tasks, tasks_.take_oldest(tasks_.size()));
+    while (head != tail) found_.tasks.push_back(queue[head++ % kQueueLength].address());
+  }
+
+  [[gnu::always_inline]] void scan_other(Task task) {
+    if (is_array_task(task)) {
+      for (const Ref& element : tasks_.next_slice(task)) push(element);
+    } else if ((task & kLoaderTag) != 0) {
+      scan_loader(*reinterpret_cast<LoaderData*>(task - kLoaderTag));
+    } else {
+      scan_card(task - kCardTag);
     }
   }
 
   [[gnu::noinline]] void scan_loader(LoaderData& loader) {
+    const LockGuard guard(loader.mutex);
     for (Ref* root : loader.roots()) push_root(root);
     for (const Class* cls : loader.classes()) push(cls->mirror);
     for (LoaderData* dependency : loader.dependencies()) keep(*dependency);
   }
 
+  // An unmarked object is scanned whole if it is ever reached. A referent counts as strong here, for this once.
+  [[gnu::noinline]] void scan_card(uintptr_t start) {
+    for (uintptr_t base = start; base < start + kCardSize; base += SlotBitmap::kBytesPerWord) {
+      SlotBitmap::for_each_slot(base, spaces->slots.bits_at(base) & marks_.live_slots_at(base),
+                                [this](const Ref* slot) { push(*slot); });
+    }
+  }
+
   [[gnu::always_inline]] void scan(Ref object) {
     const Class& cls = object.cls();
-    if (!marks_.mark<kParallel>(object, size_of(object)) || cls.kind == ClassKind::kPrimitiveArray) return;
+    const size_t bytes = size_of(object);
+    if (!marks_.mark<kParallel>(object, bytes)) return;
+    found_.live_bytes += bytes;
+    if (cls.kind == ClassKind::kPrimitiveArray) return;
     keep(*cls.loader);
     if (cls.kind == ClassKind::kReferenceArray) return tasks_.push(array_task(object, 0));
     for_each_field_run(object, cls, [this](const Ref* first, size_t count) {
@@ -122,45 +171,69 @@ class alignas(64) Marker final : public Tracer {
       if (LoaderData* data = get(object, field::ClassLoader_data)) keep(*data);
       return;
     }
-    const Ref referent = referent_slot(object);
-    if (referent.is_null() || marks_.is_marked(referent)) return;
-    const bool is_fresh =
-        kind == ClassKind::kSoftReference &&
-        soft_reference_clock() - get(object, field::SoftReference_timestamp) <= shared_->soft_reference_millis;
-    if (is_alone_ || is_fresh || !is_discoverable(object, kind)) return push(referent);
-    discovered_.push_back(object);
+    const Ref referent = load_relaxed(referent_slot(object));
+    if (!is_unmarked(referent)) return;
+    if (is_reviving_ || !is_discoverable(object, kind) || (kind == ClassKind::kSoftReference && is_fresh(object))) {
+      return push(referent);
+    }
+    found_.discovered.push_back(object);
+  }
+
+  bool is_fresh(Ref soft_reference) const {
+    return soft_reference_clock() - get(soft_reference, field::SoftReference_timestamp) <=
+           shared_->soft_reference_millis;
   }
 
   TaskStack tasks_;
   LiveMap marks_ = spaces->marks;  // A view of the same memory.
-  Marking* shared_ = nullptr;
-  bool is_alone_ = false;  // The others have finished, and references are being processed.
-  std::vector<Ref> discovered_;
-  std::vector<MarkedRoot> roots_;
+  const uint32_t last_old_ = Ref::at(spaces->old.reserved().end).bits() - 1;
+  uint32_t steps_ = 0;
+  Stretch* shared_ = nullptr;
+  bool is_reviving_ = false;  // References are being processed.
+  Marking::Findings found_;
 };
 
 template <bool kParallel>
-std::vector<MarkedRoot> mark_all(Marking& shared, int workers) {
+void run_markers(Stretch& shared, int workers, Marking::Findings& findings) {
   std::vector<Marker<kParallel>> markers(workers);
   run_on_workers(workers, [&](int number) { markers[number].run(shared); });
-
-  std::vector<Ref> discovered;
-  for (const auto& each : markers)
-    discovered.insert(discovered.end(), each.discovered().begin(), each.discovered().end());
-  process_references(discovered, markers[0]);
-
-  std::vector<MarkedRoot> roots;
-  for (const auto& each : markers) roots.insert(roots.end(), each.roots().begin(), each.roots().end());
-  roots.push_back({pending_list_root(), *pending_list_root()});  // Last, so that the new head wins.
-  return roots;
+  for (const auto& each : markers) each.add_to(findings);
 }
 
 }  // namespace
 
-std::vector<MarkedRoot> mark_heap(std::span<Thread* const> threads, int64_t soft_reference_millis, int workers) {
+Marking::Marking(int64_t soft_reference_millis) : soft_reference_millis_(soft_reference_millis) {
   LoaderData::for_each([](LoaderData& loader) { loader.marked.store(false, std::memory_order_relaxed); });
-  Marking shared{threads, soft_reference_millis, Claims(1 + threads.size())};
-  return workers > 1 ? mark_all<true>(shared, workers) : mark_all<false>(shared, 1);
+}
+
+bool Marking::trace_from_roots(std::span<Thread* const> threads, int workers, ShouldStop should_stop) {
+  findings_.roots.clear();
+  LoaderData::for_each([this](LoaderData& loader) {
+    if (loader.is_permanent() || loader.pins != 0 || !options().class_unloading) loader.marked = true;
+    if (loader.marked) findings_.tasks.push_back(address_of(&loader) | kLoaderTag);
+  });
+  return run(threads, 2 + threads.size(), workers, should_stop);
+}
+
+bool Marking::trace(int workers, ShouldStop should_stop) { return run({}, 1, workers, should_stop); }
+
+bool Marking::run(std::span<Thread* const> threads, size_t root_claims, int workers, ShouldStop should_stop) {
+  Stretch shared{threads, std::exchange(findings_.tasks, {}), soft_reference_millis_, should_stop, Claims(root_claims)};
+  workers > 1 ? run_markers<true>(shared, workers, findings_) : run_markers<false>(shared, 1, findings_);
+  return findings_.tasks.empty();
+}
+
+void Marking::retrace(std::span<const uint32_t> cards) {
+  for (const uint32_t card : cards) findings_.tasks.push_back(card * kCardSize | kCardTag);
+}
+
+void Marking::process_references() {
+  // The program may have cleared some since they were discovered.
+  std::erase_if(findings_.discovered, [](Ref reference) { return referent_slot(reference).is_null(); });
+  Marker<false> marker;
+  hearth::process_references(findings_.discovered, marker);
+  marker.add_to(findings_);
+  findings_.roots.push_back({pending_list_root(), *pending_list_root()});  // Last, so that the new head wins.
 }
 
 }  // namespace hearth

@@ -67,7 +67,7 @@ class RootTable {
 
 constinit Immortal<Guarded<RootTable, Rank::kGlobalRefs>> global_roots;
 constinit Immortal<Guarded<RootTable, Rank::kGlobalRefs>> weak_roots;
-// Empty by the time a loader can be unloaded, since a full collection begins by promoting everything.
+// Empty by the time a loader can be unloaded, since marking ends only when nothing is young.
 constinit Immortal<Guarded<std::vector<Ref*>, Rank::kLeaf>> young_loader_roots;
 
 }  // namespace

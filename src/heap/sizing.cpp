@@ -27,6 +27,9 @@ bool takes_more_than(int64_t pause, int64_t interval, double share) {
   return static_cast<double>(pause) > share * static_cast<double>(interval);
 }
 
+// About what a young collection can copy in half the pause that is aimed at.
+size_t bytes_per_pause(const HeapLimits& limits) { return static_cast<size_t>(limits.pause_nanos / 2); }
+
 }  // namespace
 
 std::optional<HeapLimits> heap_limits(const Options& options, uint64_t memory, std::string& problem) {
@@ -64,20 +67,24 @@ std::optional<HeapLimits> heap_limits(const Options& options, uint64_t memory, s
   const size_t max_eden = std::min(std::min(max_young, limits.max) * 2 / 3, (kHeapAddresses - limits.max) / 2);
   limits.max_eden = std::max(align_down(max_eden, 256 * kKiB), 256 * kKiB);
   limits.min_eden = std::min(std::max(options.young_size * 2 / 3, kFirstEden), limits.max_eden);
+  limits.pause_nanos = options.max_gc_pause_millis * 1'000'000;
   return limits;
 }
 
 SizingPolicy::SizingPolicy(const HeapLimits& limits) : limits_(limits), wanted_eden_(limits.min_eden) {
-  set_full_threshold();
+  set_old_thresholds();
 }
 
 void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t old_used,
                                          std::span<const size_t> bytes_by_age) {
   constexpr int kCheapCollectionsToShrink = 16;
   cheap_young_collections_ = takes_more_than(pause, interval, 0.003) ? 0 : cheap_young_collections_ + 1;
+  // Aim at a third of the goal. Below a floor, a smaller eden would not shorten what else a pause does.
+  const double growth = std::min(static_cast<double>(limits_.pause_nanos) / 3 / static_cast<double>(pause + 1), 2.0);
+  affordable_eden_ = std::max(percent_of(eden_capacity(old_used), 100 * growth), bytes_per_pause(limits_));
   // Past the size of a processor's last cache, more eden costs misses as well as memory.
   if (takes_more_than(pause, interval, wanted_eden_ < 32 * kMiB ? 0.02 : 0.05)) {
-    wanted_eden_ = std::max(wanted_eden_, std::min(2 * wanted_eden_, kEdenBeyondOld + old_used));
+    wanted_eden_ = std::max(wanted_eden_, std::min({2 * wanted_eden_, kEdenBeyondOld + old_used, affordable_eden_}));
   } else if (cheap_young_collections_ == kCheapCollectionsToShrink) {
     cheap_young_collections_ = 0;
     wanted_eden_ /= 2;
@@ -92,26 +99,47 @@ void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t
   }
 }
 
-void SizingPolicy::note_full_collection(int64_t pause, int64_t interval, size_t live) {
+void SizingPolicy::note_old_collection(int64_t cost, int64_t interval, size_t live) {
   constexpr size_t kLargestHeadroomFactor = 4;
   live_ = live;
-  if (takes_more_than(pause, interval, 0.05)) {
+  if (takes_more_than(cost, interval, 0.05)) {
     headroom_factor_ = std::min(2 * headroom_factor_, kLargestHeadroomFactor);
-  } else if (!takes_more_than(pause, interval, 0.01)) {
+  } else if (!takes_more_than(cost, interval, 0.01)) {
     headroom_factor_ = std::max<size_t>(headroom_factor_ / 2, 1);
   }
-  set_full_threshold();
-  const bool is_futile = is_nearly_full() && takes_more_than(pause, interval, 0.9);
+  set_old_thresholds();
+  const bool is_futile = is_nearly_full() && takes_more_than(cost, interval, 0.9);
   futile_full_collections_ = is_futile ? futile_full_collections_ + 1 : 0;
 }
 
-void SizingPolicy::set_full_threshold() {
+void SizingPolicy::set_old_thresholds() {
   const size_t wanted = std::max(live_ + std::max(live_, kLeastHeadroom) * headroom_factor_, limits_.initial);
-  // The last quarter of the free space is kept for eden.
-  full_threshold_ = std::min(wanted, live_ + (limits_.max - std::min(live_, limits_.max)) * 3 / 4);
+  const size_t free = limits_.max - std::min(live_, limits_.max);
+  old_limit_ = live_ + free * 3 / 4;  // The last quarter is kept for eden.
+  // A large heap needs room to fill while it is being marked.
+  old_threshold_ = std::min({wanted, old_limit_, std::max(live_ + free / 2, 2 * bytes_per_pause(limits_))});
+}
+
+OldStep SizingPolicy::old_step(const OldState& old) const {
+  const bool holes_crowd_out_eden = old.extent >= limits_.max - (limits_.max - std::min(old_limit_, limits_.max)) / 2;
+  if (holes_crowd_out_eden) return OldStep::kCompact;
+  if (old.is_marking) {
+    if (old.occupied >= old_limit_) return OldStep::kFinish;
+    if (old.has_caught_up) return OldStep::kTryToFinish;
+    if (old.is_wanted) return OldStep::kFinish;
+    return old.occupied >= (old_threshold_ + old_limit_) / 2 ? OldStep::kHelpMarking : OldStep::kNone;
+  }
+  if (old.occupied < old_threshold_ && !old.is_wanted) return OldStep::kNone;
+  const bool is_fragmented = old.wasted > (old_threshold_ - std::min(live_, old_threshold_)) / 2;
+  const bool is_tight = live_ > limits_.max / 8 * 7;
+  return old.occupied >= old_limit_ || is_fragmented || is_tight ? OldStep::kCompact : OldStep::kBegin;
 }
 
 size_t SizingPolicy::eden_capacity(size_t old_used) const {
+  return std::min(eden_to_keep(old_used), std::max(align_down(affordable_eden_, 4 * kKiB), limits_.min_eden));
+}
+
+size_t SizingPolicy::eden_to_keep(size_t old_used) const {
   const size_t free = limits_.max - std::min(old_used, limits_.max);
   return align_down(std::min(wanted_eden_, free * 2 / 3), 4 * kKiB);
 }

@@ -33,7 +33,7 @@ class SlotBitmap {
   void move_down(AddressRange range, uintptr_t target);
 
   // For the kBytesPerWord bytes from the aligned address `base`.
-  uint64_t bits_at(uintptr_t base) const { return words_[base / kBytesPerWord]; }
+  uint64_t bits_at(uintptr_t base) const { return load_relaxed(words_[base / kBytesPerWord]); }
 
   template <class Visit>
   static void for_each_slot(uintptr_t base, uint64_t bits, Visit visit) {

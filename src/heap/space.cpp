@@ -21,6 +21,12 @@ void Space::zero(AddressRange claimed, bool will_touch) const {
 
 void Space::reset_top(uintptr_t top) { touched_end_ = std::max(touched_end_, top_.exchange(top)); }
 
+AddressRange Space::untouched_within(size_t bytes) {
+  const uintptr_t start = std::max(touched_end_, top());
+  touched_end_ = std::max(start, std::min(top() + bytes, reserved_.end));
+  return {start, touched_end_};
+}
+
 void Space::release_beyond(size_t bytes) {
   const uintptr_t kept_end = align_up(start() + std::max(bytes, used()), kPageSize);
   if (kept_end >= touched_end_) return;

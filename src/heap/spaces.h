@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "heap/fast_paths.h"
+#include "heap/holes.h"
 #include "heap/live_map.h"
 #include "heap/mirror_space.h"
 #include "heap/slot_bitmap.h"
@@ -27,9 +28,13 @@ struct Spaces {
   Space& survivors() { return survivor_spaces[survivor_index]; }
   Space& next_survivors() { return survivor_spaces[1 - survivor_index]; }
   uintptr_t end() const { return survivor_spaces[1].reserved().end; }
+  // The old space's bytes that are not known to be free.
+  size_t old_occupied() const { return old.used() - std::min(holes.bytes() + unswept_bytes, old.used()); }
 
   MirrorSpace mirrors;
   Space old;
+  Holes holes;
+  std::atomic<size_t> unswept_bytes = 0;  // Dead, and not yet among the holes.
   alignas(64) Space eden;
   alignas(64) Space survivor_spaces[2];
   int survivor_index = 0;

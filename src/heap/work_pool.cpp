@@ -14,18 +14,17 @@ void TaskStack::grow() {
   end_ = bottom_ + capacity;
 }
 
-std::vector<Task> TaskStack::take_older_half() {
-  Task* middle = bottom_ + size() / 2;
-  std::vector<Task> half(bottom_, middle);
-  top_ = std::copy(middle, top_, bottom_);
-  return half;
+std::vector<Task> TaskStack::take_oldest(size_t count) {
+  std::vector<Task> oldest(bottom_, bottom_ + count);
+  top_ = std::copy(bottom_ + count, top_, bottom_);
+  return oldest;
 }
 
 void WorkPool::share(TaskStack& stack) {
   if (!wanted_.exchange(false)) return;
   ++busy_;
   auto batches = batches_.lock();
-  batches->push_back(stack.take_older_half());
+  batches->push_back(stack.take_oldest(stack.size() / 2));
   ++batch_count_;
 }
 

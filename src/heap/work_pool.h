@@ -39,7 +39,7 @@ class TaskStack {
   Task pop() { return *--top_; }
   bool empty() const { return top_ == bottom_; }
   size_t size() const { return top_ - bottom_; }
-  std::vector<Task> take_older_half();
+  std::vector<Task> take_oldest(size_t count);
 
   // The next slice of an array task's elements. What is left of the array stays on the stack, for any worker.
   std::span<Ref> next_slice(Task task) {

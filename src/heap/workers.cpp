@@ -49,6 +49,12 @@ int max_gc_workers() {
   return std::min(options().parallel_gc_threads > 0 ? options().parallel_gc_threads : chosen, kMost);
 }
 
+int workers_for(size_t bytes) {
+  constexpr size_t kBytesPerWorker = 512 * kKiB;  // Waking a helper costs about as much as tracing a tenth of this.
+  if (bytes < 2 * kBytesPerWorker) return 1;
+  return static_cast<int>(std::min<size_t>(bytes / kBytesPerWorker, max_gc_workers()));
+}
+
 void run_on_workers(int count, FunctionRef<void(int)> work) {
   if (count == 1) return work(0);
   {

@@ -10,6 +10,8 @@ namespace hearth {
 
 // By -XX:ParallelGCThreads, or else the processors. Counts the thread that collects.
 int max_gc_workers();
+// How many are worth waking to trace that much.
+int workers_for(size_t bytes);
 
 // Runs `work(0)` on this thread, and `work(n)` for some n below `count` on helper threads, which start on first need.
 // A helper that has not woken by the time `work(0)` returns is left out, so worker 0 must be able to do it all.

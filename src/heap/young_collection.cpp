@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "heap/access.h"
-#include "heap/gaps.h"
+#include "heap/copy_buffers.h"
 #include "heap/references.h"
 #include "heap/root_tables.h"
 #include "heap/spaces.h"
@@ -15,9 +15,7 @@
 namespace hearth {
 namespace {
 
-constexpr size_t kCopyBufferSize = 32 * kKiB;
-constexpr size_t kLargestBufferedObject = kCopyBufferSize / 16;  // Bounds the waste at a buffer's end.
-constexpr size_t kStripeSize = 2 * kMiB;                         // Of the heap whose cards one worker scans.
+constexpr size_t kStripeSize = 2 * kMiB;  // Of the heap whose cards one worker scans.
 
 // A copied object's header has this bit in its class word, and the copy's reference in its status word.
 constexpr uint64_t kForwarded = 1;
@@ -39,49 +37,16 @@ Ref forwardee(uint64_t header) { return Ref::from_bits(header >> 32); }
   copy(bytes - 16, 16);
 }
 
-// One worker's piece of a space.
-class CopyBuffer {
- public:
-  explicit CopyBuffer(Space& space) : space_(space) {}
-
-  // Returns 0 if the space is full.
-  uintptr_t allocate(size_t bytes) {
-    if (bytes > free_.size()) [[unlikely]] {
-      return allocate_slowly(bytes);
-    }
-    return std::exchange(free_.start, free_.start + bytes);
-  }
-  void undo(uintptr_t start, size_t bytes) {
-    if (start + bytes != free_.start) return mark_gap({start, start + bytes});
-    free_.start = start;
-  }
-  void retire() {
-    space_.unclaim({align_up(free_.start, kCardSize), free_.end});
-    mark_gap({free_.start, std::min(free_.end, space_.top())});
-  }
-
- private:
-  [[gnu::noinline]] uintptr_t allocate_slowly(size_t bytes) {
-    if (bytes > kLargestBufferedObject && free_.size() > kLargestBufferedObject) {
-      const uintptr_t start = space_.claim(align_up(bytes, kCardSize));
-      if (start != 0) mark_gap({start + bytes, start + align_up(bytes, kCardSize)});
-      return start;
-    }
-    const size_t size = std::max(kCopyBufferSize, align_up(bytes, kCardSize));
-    const uintptr_t start = space_.claim(size);
-    if (start == 0) return 0;
-    mark_gap(std::exchange(free_, {start + bytes, start + size}));
-    return start;
-  }
-
-  Space& space_;
-  AddressRange free_;
-};
+// Other workers may be cleaning these cards; `take_card` decides who has one.
+uint8_t* find_dirty_card(uint8_t* card, const uint8_t* end) {
+  return static_cast<uint8_t*>(std::memchr(card, GcFastPaths::kDirtyCard, end - card));
+}
 
 // What the workers of one collection share.
 struct Evacuation {
   AddressRange condemned;
   uint32_t tenuring_age;
+  bool lists_cards;
   std::span<Thread* const> threads;
   std::vector<AddressRange> stripes;
   Claims roots;  // The tables, then each thread, then each stripe.
@@ -120,6 +85,9 @@ class alignas(64) Evacuator final : public Tracer {
   void finish(YoungOutcome& total) {
     survivors_.retire();
     old_.retire();
+    holes_.retire();
+    for (const uint32_t card : cards_to_dirty_) gc_fast_paths.card_table[card] = GcFastPaths::kDirtyCard;
+    total.cleaned_cards.insert(total.cleaned_cards.end(), cleaned_cards_.begin(), cleaned_cards_.end());
     for (size_t age = 0; age <= status::kMaxAge; ++age) total.survivor_bytes_by_age[age] += bytes_by_age_[age];
   }
 
@@ -142,19 +110,40 @@ class alignas(64) Evacuator final : public Tracer {
     }
   }
 
-  // A card is cleaned before its slots become tasks, so whoever finds one of them still young can dirty it again.
   void scan_cards(AddressRange stripe) {
     uint8_t* const table = gc_fast_paths.card_table;
     uint8_t* card = table + stripe.start / kCardSize;
     uint8_t* const end = table + align_up(stripe.end, kCardSize) / kCardSize;
-    while ((card = static_cast<uint8_t*>(std::memchr(card, GcFastPaths::kDirtyCard, end - card))) != nullptr) {
-      *card = 0;
-      const uintptr_t start = (card++ - table) * kCardSize;
-      for (uintptr_t base = start; base < start + kCardSize; base += SlotBitmap::kBytesPerWord) {
-        SlotBitmap::for_each_slot(base, spaces->slots.bits_at(base), [this](Ref* slot) { push(slot); });
-      }
+    while ((card = find_dirty_card(card, end)) != nullptr) {
+      take_card(card++ - table);
       if (tasks_.size() > kArraySliceLength) drain();
     }
+  }
+
+  // Whoever cleans a card has already read which slots it had. So once a worker has seen the cards of a hole clean, it
+  // can fill the hole without another taking the new objects' slots for its own. No card is dirtied before `finish`.
+  void take_card(size_t card) {
+    const uintptr_t start = card * kCardSize;
+    static_assert(kCardSize == 2 * SlotBitmap::kBytesPerWord);
+    const uintptr_t middle = start + SlotBitmap::kBytesPerWord;
+    const uint64_t low = spaces->slots.bits_at(start);
+    const uint64_t high = spaces->slots.bits_at(middle);
+    uint8_t& state = gc_fast_paths.card_table[card];
+    if ((kParallel ? std::atomic_ref(state).exchange(0) : std::exchange(state, 0)) == 0) return;
+    if (shared_->lists_cards) cleaned_cards_.push_back(card);
+    SlotBitmap::for_each_slot(start, low, [this](Ref* slot) { push(slot); });
+    SlotBitmap::for_each_slot(middle, high, [this](Ref* slot) { push(slot); });
+  }
+
+  void take_cards_of(AddressRange hole) {
+    for (size_t card = hole.start / kCardSize; card * kCardSize < hole.end; ++card) {
+      if (load_acquire(gc_fast_paths.card_table[card]) != 0) take_card(card);
+    }
+  }
+
+  [[gnu::always_inline]] void remember(Task slot) {
+    const auto card = static_cast<uint32_t>(slot / kCardSize);
+    if (cards_to_dirty_.empty() || cards_to_dirty_.back() != card) cards_to_dirty_.push_back(card);
   }
 
   [[gnu::always_inline]] void push(Ref* slot) {
@@ -183,7 +172,7 @@ class alignas(64) Evacuator final : public Tracer {
     auto* slot = reinterpret_cast<Ref*>(task);
     const Ref copy = evacuate(*slot);
     *slot = copy;
-    if (task < young_start_ && copy.address() >= young_start_) mark_card(slot);
+    if (task < young_start_ && copy.address() >= young_start_) remember(task);
   }
 
   [[gnu::always_inline]] Ref evacuate(Ref object) {
@@ -197,8 +186,9 @@ class alignas(64) Evacuator final : public Tracer {
     uintptr_t address = age < tenuring_age_ ? survivors_.allocate(bytes) : 0;
     const bool promotes = address == 0;
     if (promotes) {
-      if (age < tenuring_age_ && bytes <= kLargestBufferedObject) tenuring_age_ = 0;  // The survivor space is full.
-      address = old_.allocate(bytes);
+      if (age < tenuring_age_ && bytes <= CopyBuffer::kLargestObject) tenuring_age_ = 0;  // The survivor space is full.
+      address = holes_.allocate(bytes, [this](AddressRange hole) { take_cards_of(hole); });
+      if (address == 0) address = old_.allocate(bytes);
       HEARTH_CHECK(address != 0);
     }
 
@@ -236,7 +226,7 @@ class alignas(64) Evacuator final : public Tracer {
     }
   }
 
-  // Only a full collection knows enough about free memory to clear a soft reference.
+  // Only a collection of the old space knows enough about free memory to clear a soft reference.
   [[gnu::noinline]] void discover(Ref reference, ClassKind kind) {
     if (!is_condemned(referent_slot(reference))) return;
     if (discovers_ && kind != ClassKind::kSoftReference && is_discoverable(reference, kind)) {
@@ -253,10 +243,13 @@ class alignas(64) Evacuator final : public Tracer {
   bool discovers_ = true;
   const uintptr_t young_start_ = spaces->old.reserved().end;
   CopyBuffer survivors_{spaces->next_survivors()};
-  CopyBuffer old_{spaces->old};
+  CopyBuffer old_{spaces->old, &spaces->holes};
+  HoleBuffer holes_{spaces->holes};
   Evacuation* shared_ = nullptr;
   std::array<size_t, status::kMaxAge + 1> bytes_by_age_{};
   std::vector<Ref> discovered_;
+  std::vector<uint32_t> cleaned_cards_;
+  std::vector<uint32_t> cards_to_dirty_;
 };
 
 template <bool kParallel>
@@ -277,7 +270,7 @@ YoungOutcome evacuate_all(Evacuation& shared, int workers) {
 
 }  // namespace
 
-YoungOutcome collect_young(std::span<Thread* const> threads, uint32_t tenuring_age, int workers) {
+YoungOutcome collect_young(std::span<Thread* const> threads, uint32_t tenuring_age, bool lists_cards, int workers) {
   Space& eden = spaces->eden;
   Space& survivors = spaces->survivors();
   const AddressRange condemned{std::min(eden.start(), survivors.start()), std::max(eden.top(), survivors.top())};
@@ -288,12 +281,12 @@ YoungOutcome collect_young(std::span<Thread* const> threads, uint32_t tenuring_a
     }
   }
   const size_t root_count = 1 + threads.size() + stripes.size();
-  Evacuation shared{condemned, std::min(tenuring_age, status::kMaxAge), threads, std::move(stripes),
-                    Claims(root_count)};
+  Evacuation shared{
+      condemned, std::min(tenuring_age, status::kMaxAge), lists_cards, threads, std::move(stripes), Claims(root_count)};
 
-  const size_t old_before = spaces->old.used();
+  const size_t old_before = spaces->old_occupied();
   YoungOutcome outcome = workers > 1 ? evacuate_all<true>(shared, workers) : evacuate_all<false>(shared, 1);
-  outcome.promoted_bytes = spaces->old.used() - old_before;
+  outcome.promoted_bytes = std::max(spaces->old_occupied(), old_before) - old_before;
   eden.reset_top(eden.start());
   survivors.reset_top(survivors.start());
   spaces->survivor_index ^= 1;

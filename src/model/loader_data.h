@@ -52,11 +52,11 @@ class LoaderData {
   bool is_permanent() const { return permanent_; }
   Handle loader_object() { return Handle(&defining().object); }
 
-  Ref object;                        // The ClassLoader, as one of the roots; null for the boot loader.
-  std::vector<Ref*> spare_roots;     // Null ones among its roots, for reuse. Under `mutex`.
-  LoaderTables* tables = nullptr;    // Owned by the runtime.
-  std::atomic<bool> marked = false;  // Owned by the collector.
-  std::atomic<uint32_t> pins = 0;    // While positive it is live, and one of its classes may lack a mirror.
+  Ref object;                       // The ClassLoader, as one of the roots; null for the boot loader.
+  std::vector<Ref*> spare_roots;    // Null ones among its roots, for reuse. Under `mutex`.
+  LoaderTables* tables = nullptr;   // Owned by the runtime.
+  std::atomic<bool> marked = true;  // Owned by the collector. One made during marking is live.
+  std::atomic<uint32_t> pins = 0;   // While positive it is live, and one of its classes may lack a mirror.
   Mutex mutex{Rank::kLoader};
 
  private:

@@ -90,7 +90,8 @@ void TaggedLog::write(std::string_view tags, std::string_view message, LogLevel 
 }
 
 void TaggedLog::on(const Collected& event) {
-  write("gc", fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", event.id, event.is_full ? "Full" : "Young",
+  constexpr std::string_view kPauses[] = {"Young", "Remark", "Full"};
+  write("gc", fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", event.id, kPauses[raw(event.pause)],
                           event.cause, event.used_before / kMiB, event.used_after / kMiB, event.capacity / kMiB,
                           static_cast<double>(event.pause_nanos) / 1e6));
 }

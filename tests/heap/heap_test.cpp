@@ -39,12 +39,13 @@ Class& make_class(ClassKind kind, LoaderData& loader = LoaderData::boot()) {
 }
 
 // There is one heap to a process, so each test runs in a process of its own.
-void in_new_heap(void (*test)(Mutator&)) {
+void in_new_heap(void (*test)(Mutator&), int64_t pause_millis = 1000'000) {
   if (__asan_init != nullptr) GTEST_SKIP() << "AddressSanitizer's shadow memory is where the heap must be";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto run = [&] {
     mutable_options().max_heap_size = 32 * kMiB;
     mutable_options().parallel_gc_threads = 3;
+    mutable_options().max_gc_pause_millis = pause_millis;
     field::Reference_next.offset = 16;
     field::Reference_referent.offset = 20;
     field::Reference_discovered.offset = 24;
@@ -59,11 +60,24 @@ void in_new_heap(void (*test)(Mutator&)) {
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^$");
 }
 
-void collect_young_only(Mutator& m) {
-  try_with_movable_objects(m, [](std::span<Thread* const> threads) {
+void collect_to(Mutator& m, Collector::Depth depth) {
+  try_with_movable_objects(m, [&](std::span<Thread* const> threads) {
+    collector->finish_sweeping();
     verify_heap();
-    collector->collect(threads, Collector::Depth::kYoung, GcCause::kDiagnostic);
+    collector->collect(threads, depth, GcCause::kDiagnostic);
   });
+}
+
+void collect_young_only(Mutator& m) { collect_to(m, Collector::Depth::kYoung); }
+
+// With this goal, no pause has time to mark more than a few hundred objects.
+constexpr int64_t kNoTimeToMark = 0;
+
+// Ends the marking that is under way, without compacting.
+void finish_marking(Mutator& m) {
+  for (const int64_t count = heap_statistics.full.count; heap_statistics.full.count == count;) {
+    collect_to(m, Collector::Depth::kOld);
+  }
 }
 
 Ref new_array(Mutator& m, Class& cls, int32_t length) {
@@ -74,51 +88,116 @@ Ref new_array(Mutator& m, Class& cls, int32_t length) {
 
 Ref& edge(Ref node, size_t which) { return (&node.field<Ref>(kNodeRuns[0].offset))[which]; }
 
-TEST(HeapDeathTest, ARandomlyMutatedGraphKeepsItsShape) {
-  in_new_heap([](Mutator& m) {
-    constexpr int32_t kRoots = 60'000;
-    Class& node_class = make_class(ClassKind::kInstance);
-    Class& ints = make_class(ClassKind::kPrimitiveArray);
-    const Rooted roots(m, new_array(m, make_class(ClassKind::kReferenceArray), kRoots));
-    std::vector<int> root_ids(kRoots);
-    std::vector<std::array<int, 2>> edges(1);  // By id; 0 is null.
-    const auto id_of = [](Ref node) { return node ? node.field<int>(kId) : 0; };
-    std::mt19937 random(1);
-    for (int step = 1; step <= 1'500'000; ++step) {
-      if (random() % 512 == 0) HEARTH_CHECK(new_array(m, ints, static_cast<int32_t>(random() % 50'000)));
-      const Ref node = try_allocate(m, node_class, kNodeSize);
-      HEARTH_CHECK(id_of(node) == 0 && !edge(node, 0) && !edge(node, 1));
-      node.field<int>(kId) = step;
-      edges.emplace_back();
-      const size_t index = random() % kRoots;
-      const Ref other = roots->elements<Ref>()[index];
-      if (other && random() % 2 == 0) {
-        const size_t which = random() % 2;
-        const size_t target = random() % 4 == 0 ? random() % kRoots : kRoots;
-        const Ref value = target == kRoots ? node : roots->elements<Ref>()[target];
-        store_reference(edge(other, which), value);
-        edges[id_of(other)][which] = id_of(value);
-      } else {
-        store_element(*roots, index, node);
-        root_ids[index] = step;
-      }
-      if (step % 100'000 != 0) continue;
-      step % 400'000 == 0 ? collect_all(m, GcCause::kExplicit) : collect_young_only(m);
-      std::vector<Ref> seen(edges.size());
-      std::vector<Ref> todo(roots->elements<Ref>().begin(), roots->elements<Ref>().end());
-      for (int i = 0; i < kRoots; ++i) HEARTH_CHECK(id_of(todo[i]) == root_ids[i]);
-      while (!todo.empty()) {
-        const Ref at = todo.back();
-        todo.pop_back();
-        if (!at || seen[id_of(at)] == at) continue;
-        HEARTH_CHECK(!std::exchange(seen[id_of(at)], at));  // Or it was copied twice.
-        for (size_t which : {0, 1}) {
-          HEARTH_CHECK(id_of(edge(at, which)) == edges[id_of(at)][which]);
-          todo.push_back(edge(at, which));
-        }
+void mutate_a_random_graph(Mutator& m) {
+  constexpr int32_t kRoots = 60'000;
+  Class& node_class = make_class(ClassKind::kInstance);
+  Class& ints = make_class(ClassKind::kPrimitiveArray);
+  const Rooted roots(m, new_array(m, make_class(ClassKind::kReferenceArray), kRoots));
+  std::vector<int> root_ids(kRoots);
+  std::vector<std::array<int, 2>> edges(1);  // By id; 0 is null.
+  const auto id_of = [](Ref node) { return node ? node.field<int>(kId) : 0; };
+  std::mt19937 random(1);
+  for (int step = 1; step <= 1'500'000; ++step) {
+    if (random() % 512 == 0) HEARTH_CHECK(new_array(m, ints, static_cast<int32_t>(random() % 50'000)));
+    const Ref node = try_allocate(m, node_class, kNodeSize);
+    HEARTH_CHECK(id_of(node) == 0 && !edge(node, 0) && !edge(node, 1));
+    node.field<int>(kId) = step;
+    edges.emplace_back();
+    const size_t index = random() % kRoots;
+    const Ref other = roots->elements<Ref>()[index];
+    if (other && random() % 2 == 0) {
+      const size_t which = random() % 2;
+      const size_t target = random() % 4 == 0 ? random() % kRoots : kRoots;
+      const Ref value = target == kRoots ? node : roots->elements<Ref>()[target];
+      store_reference(edge(other, which), value);
+      edges[id_of(other)][which] = id_of(value);
+    } else {
+      store_element(*roots, index, node);
+      root_ids[index] = step;
+    }
+    if (step % 70'000 == 0) collect_to(m, Collector::Depth::kOld);
+    if (step % 100'000 != 0) continue;
+    step % 400'000 == 0 ? collect_all(m, GcCause::kExplicit) : collect_young_only(m);
+    std::vector<Ref> seen(edges.size());
+    std::vector<Ref> todo(roots->elements<Ref>().begin(), roots->elements<Ref>().end());
+    for (int i = 0; i < kRoots; ++i) HEARTH_CHECK(id_of(todo[i]) == root_ids[i]);
+    while (!todo.empty()) {
+      const Ref at = todo.back();
+      todo.pop_back();
+      if (!at || seen[id_of(at)] == at) continue;
+      HEARTH_CHECK(!std::exchange(seen[id_of(at)], at));  // Or it was copied twice.
+      for (size_t which : {0, 1}) {
+        HEARTH_CHECK(id_of(edge(at, which)) == edges[id_of(at)][which]);
+        todo.push_back(edge(at, which));
       }
     }
-  });
+  }
+}
+
+TEST(HeapDeathTest, ARandomlyMutatedGraphKeepsItsShape) { in_new_heap(mutate_a_random_graph); }
+
+TEST(HeapDeathTest, SoItDoesWhileItIsMarkedAndSwept) { in_new_heap(mutate_a_random_graph, kNoTimeToMark); }
+
+Ref new_list(Mutator& m, Class& node_class, int length) {
+  Rooted list(m);
+  for (int id = 1; id <= length; ++id) {
+    const Ref node = try_allocate(m, node_class, kNodeSize);
+    node.field<int>(kId) = id;
+    store_reference(edge(node, 0), *list);
+    list.set(node);
+  }
+  return *list;
+}
+
+TEST(HeapDeathTest, WhatMovesBehindTheMarkersBackIsFound) {
+  in_new_heap(
+      [](Mutator& m) {
+        Class& node_class = make_class(ClassKind::kInstance);
+        Class& unloadable = make_class(ClassKind::kInstance, LoaderData::create(nullptr, false));
+        const Rooted list(m, new_list(m, node_class, 100'000));
+        const Rooted weak(m, try_allocate(m, make_class(ClassKind::kWeakReference), kNodeSize));
+        Rooted target(m, try_allocate(m, unloadable, kNodeSize));
+        store_reference(referent_slot(*weak), *target);
+        collect_all(m, GcCause::kExplicit);
+        const Ref hidden = *target;
+        target.set(Ref());
+
+        collect_to(m, Collector::Depth::kOld);
+        try_with_movable_objects(m, [](std::span<Thread* const> /*threads*/) { collector->finish_sweeping(); });
+        HEARTH_CHECK(spaces->marks.is_marked(*list) && !spaces->marks.is_marked(hidden));
+        store_reference(edge(*list, 1), referent_slot(*weak));
+        finish_marking(m);
+        HEARTH_CHECK(referent_slot(*weak) == hidden && unloadable_metadata_bytes() != 0);
+
+        edge(*list, 1) = Ref();
+        finish_marking(m);
+        HEARTH_CHECK(!referent_slot(*weak) && take_pending_references() == *weak && unloadable_metadata_bytes() == 0);
+      },
+      kNoTimeToMark);
+}
+
+TEST(HeapDeathTest, PromotionFillsTheHolesThatASweepLeaves) {
+  in_new_heap(
+      [](Mutator& m) {
+        Class& node_class = make_class(ClassKind::kInstance);
+        const Rooted list(m, new_list(m, node_class, 200'000));
+        collect_all(m, GcCause::kExplicit);
+        const Ref head = *list;
+        for (Ref node = head; node; node = edge(node, 0)) {
+          for (int dropped = 0; dropped < 3 && edge(node, 0); ++dropped)
+            store_reference(edge(node, 0), edge(edge(node, 0), 0));
+        }
+        const size_t extent = spaces->old.used();
+        finish_marking(m);
+        HEARTH_CHECK(*list == head && spaces->old_occupied() < extent / 3);
+        const Rooted second(m, new_list(m, node_class, 140'000));
+        finish_marking(m);
+        HEARTH_CHECK(!spaces->is_young(*second) && spaces->old.used() <= extent + 64 * kKiB);
+        int objects = 0;
+        for_each_live_object(m, [&](Ref /*object*/) { ++objects; });
+        HEARTH_CHECK(objects == 190'000);
+      },
+      kNoTimeToMark);
 }
 
 TEST(HeapDeathTest, ReferencesAreClearedInOrderOfStrength) {

@@ -36,5 +36,30 @@ TEST(Sizing, EdenGrowsWithCostAndYieldsToTheOldSpace) {
   EXPECT_EQ(policy.eden_capacity(kGiB - 3 * kMiB), 2 * kMiB);
 }
 
+TEST(Sizing, EdenShrinksToMeetTheGoalAndKeepsItsPages) {
+  SizingPolicy policy(limits_for({}, 64 * kGiB));
+  const size_t ages[8] = {};
+  for (int i = 0; i < 7; ++i) policy.note_young_collection(10'000'000, 20'000'000, 4 * kGiB, ages);
+  EXPECT_EQ(policy.eden_capacity(4 * kGiB), kGiB);
+  policy.note_young_collection(267'000'000, 300'000'000, 4 * kGiB, ages);
+  EXPECT_EQ(policy.eden_capacity(4 * kGiB) / kMiB, 255U);
+  EXPECT_EQ(policy.eden_to_keep(4 * kGiB), kGiB);
+}
+
+TEST(Sizing, TheOldSpaceIsCompactedOnlyIfSweepingWillNotDo) {
+  SizingPolicy policy(limits_for({}, 8 * kGiB));
+  policy.note_old_collection(1, 1000, kGiB);
+  const size_t due = policy.old_threshold();
+  const size_t limit = policy.old_limit();
+  EXPECT_EQ(due, 1536 * kMiB);
+  EXPECT_EQ(policy.old_step({.occupied = due - 1, .extent = limit}), OldStep::kNone);
+  EXPECT_EQ(policy.old_step({.occupied = due, .extent = due}), OldStep::kBegin);
+  EXPECT_EQ(policy.old_step({.occupied = due, .extent = due, .is_marking = true}), OldStep::kNone);
+  EXPECT_EQ(policy.old_step({.occupied = limit - 1, .extent = limit, .is_marking = true}), OldStep::kHelpMarking);
+  EXPECT_EQ(policy.old_step({.occupied = limit, .extent = limit, .is_marking = true}), OldStep::kFinish);
+  EXPECT_EQ(policy.old_step({.occupied = due, .extent = due, .wasted = 300 * kMiB}), OldStep::kCompact);
+  EXPECT_EQ(policy.old_step({.occupied = kGiB, .extent = 2000 * kMiB}), OldStep::kCompact);
+}
+
 }  // namespace
 }  // namespace hearth

@@ -50,7 +50,7 @@ constinit Parker has_news;
 class CollectionSink final : public Sink<Collected> {
  public:
   void on(const Collected& event) override {
-    const Manager collector = event.is_full ? Manager::kFull : Manager::kYoung;
+    const Manager collector = event.pause == Pause::kYoung ? Manager::kYoung : Manager::kFull;
     if (auto state = requests->lock(); state->collections.size() < kMostWaitingCollections) {
       state->collections.push_back({collector, record_of(collector), std::string(event.cause)});
     }

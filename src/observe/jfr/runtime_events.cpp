@@ -83,9 +83,10 @@ void on_collected(const Collected& event) {
   record_heap(event, pause.start, "Before GC", event.used_before);
   record_heap(event, pause.start + pause.duration, "After GC", event.used_after);
   record(Type::kGCPhasePause, pause, event.id, std::string_view("GC Pause"));
-  record(Type::kGarbageCollection, pause, event.id, Label{Type::kGCName, event.is_full ? kFullName : kYoungName},
+  record(Type::kGarbageCollection, pause, event.id,
+         Label{Type::kGCName, event.pause == Pause::kYoung ? kYoungName : kFullName},
          Label{Type::kGCCause, event.cause}, pause.duration, pause.duration);
-  if (event.is_full) {
+  if (event.pause != Pause::kYoung) {
     record(Type::kOldGarbageCollection, pause, event.id);
   } else {
     record(Type::kYoungGarbageCollection, pause, event.id, collector->policy().tenuring_age());

@@ -231,7 +231,7 @@ Node* Reducer::narrow(BasicType type, Node* value) {
 
 Node* Reducer::add_store(Node* store) {
   Node*& value = store->inputs().back();
-  if (value->is_constant() || value->op == Op::kMirrorConstant) store->flags |= Node::kNeedsNoBarrier;
+  if (value->is_constant()) store->flags |= Node::kNeedsNoBarrier;
   Node* loaded = narrow(store->memory_type, value);
   if (value->op == Op::kNarrow && value->memory_type != BasicType::kBoolean &&
       size_of(value->memory_type) >= size_of(store->memory_type)) {
