@@ -10,6 +10,7 @@
 #include "runtime/loading/dictionary.h"
 #include "runtime/loading/jdk_files.h"
 #include "runtime/loading/loaders.h"
+#include "runtime/loading/pending_definitions.h"
 #include "runtime/modules.h"
 #include "runtime/strings.h"
 #include "runtime/upcalls.h"
@@ -68,6 +69,13 @@ Result<Class*> ask_loader(Mutator& m, LoaderData& loader, std::string_view name)
   static constinit KnownMethod load{Known::kClassLoader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;"};
   const LoaderLock lock(m, loader);
   if (Class* loaded = find_in_dictionary(loader, name)) return loaded;
+  // A thread that is stuck on this class's supertype may hold its lock. Meeting the supertype here as well turns a
+  // circle of supertypes into an error instead of a deadlock, and loaders that wait on themselves expect the notice.
+  if (const std::optional<std::string> supertype = PendingDefinition::supertype_awaited_elsewhere(m, loader, name)) {
+    if (lock.is_held()) TRY(notify_monitor(m, loader.loader_object(), true));
+    TRY(load_supertype_of(m, loader, name, *supertype));
+    if (Class* loaded = find_in_dictionary(loader, name)) return loaded;
+  }
   const Rooted binary_name(m, TRY(new_string(m, external_name(name))));
   const Rooted mirror(m, TRY(upcall<Ref>(m, load, loader.loader_object(), binary_name)));
   if (mirror.is_null()) return nullptr;
@@ -125,6 +133,14 @@ Result<Class*> load_class(Mutator& m, LoaderData& loader, std::string_view name,
   if (!is_pending(m, Known::kClassNotFoundException)) return Raised{};
   const Rooted cause(m, m.take_exception());
   return raise_with_cause(m, Known::kNoClassDefFoundError, name, cause);
+}
+
+Result<Class*> load_supertype_of(Mutator& m, LoaderData& loader, std::string_view name, std::string_view supertype) {
+  const PendingDefinition pending(m, loader, name, supertype);
+  if (PendingDefinition::is_pending_in(m, loader, supertype)) {
+    return raise(m, Known::kClassCircularityError, "{}", supertype);
+  }
+  return load_class(m, loader, supertype);
 }
 
 Result<Class*> load_class_from(Mutator& m, Class& context, std::string_view name) {

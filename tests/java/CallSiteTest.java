@@ -140,7 +140,15 @@ public class CallSiteTest {
         }
     }
 
+    /** A provider's code needs no permission for its own restricted package. */
+    public static class Providers {
+        public static void main(String[] args) {
+            System.out.println(java.security.Security.getProvider("XMLDSig").getName());
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        Launch.java(0, "-Djava.security.manager", Providers.class, "XMLDSig");
         Launch.java(0, "-Djava.security.manager=allow", Guarded.class, "after0");
         lambdas(7, 1.5, "t");
         concatenation(true, (byte) -1, 'é', (short) -2, Long.MIN_VALUE, 0.1f, -0.0, null, List.of());

@@ -8,7 +8,10 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 
 /** JVMS 5.3: deriving classes, loader constraints, hidden classes, layout, subtyping and unloading. */
 public class ClassLoadingTest {
@@ -44,7 +47,35 @@ public class ClassLoadingTest {
         Expect.equal(ClassNotFoundException.class, missing.getCause().getClass());
     }
 
+    /** The first thread waits on the loader, between A and its superclass, until the second asks for A. */
+    static void findsACircleAcrossThreads() throws Exception {
+        Forge forge = new Forge(null);
+        Map<String, byte[]> files = Map.of("A", forge.type(ACC_PUBLIC, "A", "B").bytes(), "B", forge.type(ACC_PUBLIC, "B", "A").bytes());
+        CountDownLatch isWaiting = new CountDownLatch(1);
+        ClassLoader loader = new ClassLoader(null) {
+            @Override protected synchronized Class<?> findClass(String name) {
+                if (name.equals("B") && isWaiting.getCount() == 1) {
+                    isWaiting.countDown();
+                    try {
+                        wait();
+                    } catch (InterruptedException e) {
+                        throw new AssertionError(e);
+                    }
+                }
+                return defineClass(name, files.get(name), 0, files.get(name).length);
+            }
+        };
+        Runnable load = () -> Expect.thrown(ClassCircularityError.class, () -> Class.forName("A", false, loader));
+        CompletableFuture<Void> first = CompletableFuture.runAsync(load);
+        isWaiting.await();
+        load.run();
+        first.get();
+    }
+
     static void refusesBadNames() {
+        Forge.Type oddMember = new Forge(null).type(ACC_PUBLIC, "OddMember", OBJECT);
+        oddMember.method(ACC_STATIC, "a.b", "()V", code -> code.visitInsn(RETURN));
+        Expect.thrown(ClassFormatError.class, () -> MethodHandles.lookup().defineClass(oddMember.bytes()));
         Forge forge = new Forge(null);
         Forge.Type type = forge.type(ACC_PUBLIC, "Real", OBJECT);
         Expect.thrown(NoClassDefFoundError.class, "Asked (wrong name: Real)", () -> forge.define("Asked", type));
@@ -198,6 +229,7 @@ public class ClassLoadingTest {
 
     public static void main(String[] args) throws Throwable {
         refusesBadSupertypes();
+        findsACircleAcrossThreads();
         refusesBadNames();
         keepsLoadersInAgreement();
         keepsHiddenClassesApartFromTheirNamesakes();

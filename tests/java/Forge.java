@@ -22,6 +22,10 @@ final class Forge extends ClassLoader {
             return this;
         }
 
+        byte[] bytes() {
+            return writer.toByteArray();
+        }
+
         /** A method ()I. */
         Type returning(int access, String name, int value) {
             return method(access, name, "()I", code -> {
@@ -52,7 +56,7 @@ final class Forge extends ClassLoader {
     }
 
     Class<?> define(String name, Type type) {
-        byte[] bytes = type.writer.toByteArray();
+        byte[] bytes = type.bytes();
         return defineClass(name, bytes, 0, bytes.length);
     }
 

@@ -30,29 +30,6 @@ namespace {
 // What linking and profiling may still allocate once no more classes are accepted.
 constexpr size_t kMetadataHeadroom = 128 * kMiB;
 
-// The classes whose supertypes this thread is loading, innermost first.
-class PendingDefinition {
- public:
-  PendingDefinition(LoaderData& loader, std::string_view name)
-      : loader_(loader), name_(name), outer_(std::exchange(innermost_, this)) {}
-  PendingDefinition(const PendingDefinition&) = delete;
-  PendingDefinition& operator=(const PendingDefinition&) = delete;
-  ~PendingDefinition() { innermost_ = outer_; }
-
-  static bool has(const LoaderData& loader, std::string_view name) {
-    for (const PendingDefinition* each = innermost_; each != nullptr; each = each->outer_) {
-      if (&each->loader_ == &loader && each->name_ == name) return true;
-    }
-    return false;
-  }
-
- private:
-  static inline constinit thread_local PendingDefinition* innermost_ = nullptr;
-  LoaderData& loader_;
-  std::string_view name_;
-  PendingDefinition* outer_;
-};
-
 class KeepLoaderAlive {
  public:
   explicit KeepLoaderAlive(LoaderData& loader) : loader_(loader) { ++loader.pins; }
@@ -177,15 +154,14 @@ class Definer {
 
   Result<Class*> load_supertype(std::string_view name) {
     if (Class* loaded = find_in_dictionary(loader_, name); loaded != nullptr && !has_security_manager()) return loaded;
-    if (PendingDefinition::has(loader_, name)) return raise(m_, Known::kClassCircularityError, "{}", name);
-    Class* supertype = TRY(load_class(m_, loader_, name));
+    // A hidden class's name is no name that a supertype could lead back to.
+    const std::string_view own_name = has(ClassDefinition::kHidden) ? std::string_view() : file_.name();
+    Class* supertype = TRY(load_supertype_of(m_, loader_, own_name, name));
     TRY(check_package_access(m_, loader_, *supertype, definition_.protection_domain));
     return supertype;
   }
 
   Result<void> load_supertypes() {
-    // A hidden class's name is no name that a supertype could lead back to.
-    const PendingDefinition pending(loader_, has(ClassDefinition::kHidden) ? std::string_view() : file_.name());
     for (const uint16_t index : file_.interfaces()) {
       Class* interface = TRY(load_supertype(file_.class_name(index)));
       if (!interface->is_interface()) {
@@ -293,7 +269,7 @@ ParseOptions parse_options_for(LoaderData& loader, std::string_view name) {
   return {.enable_preview = options().enable_preview,
           .honour_vm_annotations = is_privileged_loader(loader),
           .honour_contended = !options().restrict_contended && !loader.is_boot(),
-          .relax_names = !checked || (is_builtin_loader(loader) && !options().verify_local),
+          .relax_names = !checked || (is_privileged_loader(loader) && !options().verify_local),
           .name = name};
 }
 

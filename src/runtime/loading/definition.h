@@ -7,6 +7,9 @@ namespace hearth {
 // As define_class, for bytes that the boot loader found itself. Those in the image are used in place.
 Result<Class*> define_boot_class(Mutator& m, const ClassDefinition& definition, bool is_in_image);
 
+// Raises ClassCircularityError if this thread came to `name` by way of that supertype.
+Result<Class*> load_supertype_of(Mutator& m, LoaderData& loader, std::string_view name, std::string_view supertype);
+
 // For a class of this loader that is not from the image.
 ParseOptions parse_options_for(LoaderData& loader, std::string_view name);
 // Collects if that is due, and raises OutOfMemoryError if metadata is at its limit.

@@ -55,6 +55,7 @@ Result<void> check_package_access(Mutator& m, LoaderData& loader, Class& cls, Ha
   static constinit KnownMethod check{Known::kClassLoader, "checkPackageAccess",
                                      "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
   if (loader.is_boot() || protection_domain.is_null() || !has_security_manager()) return {};
+  if (get(cls.mirror, field::Class_protectionDomain) == *protection_domain) return {};
   return upcall(m, check, loader.loader_object(), cls, protection_domain);
 }
 

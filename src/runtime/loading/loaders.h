@@ -18,6 +18,8 @@ class LoaderLock {
     if (!object.is_null() && get(*object, field::ClassLoader_parallelLockMap).is_null()) monitor_.emplace(m, object);
   }
 
+  bool is_held() const { return monitor_.has_value(); }
+
  private:
   std::optional<Synchronized> monitor_;
 };
