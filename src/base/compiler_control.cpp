@@ -132,7 +132,7 @@ bool load_initial_directives() {
     if (options().print_warnings) write_fully(STDERR_FILENO, fmt::format("Hearth warning: {}\n", warning));
   }
   push_directives(std::move(parsed.directives));
-  if (options().compiler_directives_print) write_fully(STDOUT_FILENO, describe_directives());
+  if (options().compiler_directives_print) write_fully(vm_output(), describe_directives());
   return true;
 }
 

@@ -1,5 +1,7 @@
 #include "base/options.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace hearth {
@@ -33,5 +35,7 @@ bool Options::assertions_enabled(std::string_view class_name, bool is_system_cla
   }
   return enabled;
 }
+
+int vm_output() { return options().vm_output_to_stderr ? STDERR_FILENO : STDOUT_FILENO; }
 
 }  // namespace hearth

@@ -105,6 +105,9 @@ inline const Options& options() { return *internal::global_options; }
 // For start-up and tests.
 inline Options& mutable_options() { return *internal::global_options; }
 
+// The descriptor that the VM prints its reports on.
+int vm_output();
+
 inline bool stress(Stress mode) { return (options().stress_modes >> static_cast<int>(mode) & 1) != 0; }
 
 }  // namespace hearth

@@ -80,8 +80,8 @@ void note_end_of_startup() {
 void stop_observers() {
   static constinit std::atomic<bool> has_stopped = false;
   if (has_stopped.exchange(true)) return;
-  if (compile_times != nullptr) write_fully(STDOUT_FILENO, compile_times->report());
-  if (options().print_code_cache) write_fully(STDOUT_FILENO, code_cache_report());
+  if (compile_times != nullptr) write_fully(vm_output(), compile_times->report());
+  if (options().print_code_cache) write_fully(vm_output(), code_cache_report());
   if (const auto problem = options().dump_perf_map_at_exit ? write_perf_map() : std::nullopt)
     write_fully(STDERR_FILENO, "Hearth warning: " + *problem + "\n");
   if (compilation_log != nullptr) compilation_log->finish();

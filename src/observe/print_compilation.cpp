@@ -84,7 +84,7 @@ class Printer final : Sink<InliningDecided>, Sink<Compiled>, Sink<CompileFailed>
     if (prints(event.body)) file_.write(line_for(event.body, false, fmt::format("made not entrant: {}", event.cause)));
   }
 
-  LogFile file_{STDOUT_FILENO};
+  LogFile file_{vm_output()};
   Guarded<std::map<uint32_t, std::string>, Rank::kLeaf> inlining_;  // Of the compilations under way.
 };
 

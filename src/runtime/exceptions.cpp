@@ -69,8 +69,8 @@ Ref reserved_error(Mutator& m, size_t message_index) {
 }  // namespace
 
 void give_up_starting(std::string_view type, std::string_view message) {
-  write_fully(STDOUT_FILENO, fmt::format("Error occurred during initialization of VM\n{}{}{}\n", external_name(type),
-                                         message.empty() ? "" : ": ", message));
+  write_fully(vm_output(), fmt::format("Error occurred during initialization of VM\n{}{}{}\n", external_name(type),
+                                       message.empty() ? "" : ": ", message));
   _exit(1);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/flags.h"
+#include "base/options.h"
 #include "vm/counter_file.h"
 #include "vm/heap_dump.h"
 
@@ -20,7 +21,7 @@ constexpr int kOutOfMemoryStatus = 3;
 enum Progress : uint32_t { kNotYet, kResponding, kDone };
 constinit std::atomic<uint32_t> progress = kNotYet;
 
-void print(std::string_view text) { write_fully(STDOUT_FILENO, text); }
+void print(std::string_view text) { write_fully(vm_output(), text); }
 
 void write_dump(Mutator& m, std::string_view what) {
   const int level = options().heap_dump_gzip_level;

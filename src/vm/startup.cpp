@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/flags.h"
 #include "base/option_parser.h"
+#include "base/options.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "heap/access.h"
@@ -151,7 +152,7 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
   if (const std::string problem = options().agents.empty() ? "" : api.load_agents(); !problem.empty())
     refuse_to_start(problem);
   if (!initialize_heap() || !start_execution()) return JNI_ENOMEM;
-  write_fully(STDOUT_FILENO, requested_flag_listings());
+  write_fully(vm_output(), requested_flag_listings());
   store::start(java_home());
   at_vm_exit(&store::stop);
   if (!start_observers(heap_end_address())) return JNI_ERR;
@@ -164,8 +165,7 @@ jint create_vm(const JavaVMInitArgs& arguments, const ApiHooks& api) {
 
   const InVm vm(attach_os_thread());
   if (!boot_class_library(vm.mutator(), api).ok()) {
-    write_fully(STDOUT_FILENO,
-                fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
+    write_fully(vm_output(), fmt::format("{}{}\n", kFailureHeading, describe_throwable(vm.mutator().take_exception())));
     halt_vm(vm.mutator(), 1);
   }
   return JNI_OK;

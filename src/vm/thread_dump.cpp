@@ -1,7 +1,5 @@
 #include "vm/thread_dump.h"
 
-#include <unistd.h>
-
 #include "base/files.h"
 #include "base/options.h"
 #include "base/os.h"
@@ -141,7 +139,7 @@ void print_data_dump(Mutator& m) {
   if (options().print_class_histogram) text += class_histogram(m, Objects::kLive);
   {
     const Blocked blocked(m);
-    write_fully(STDOUT_FILENO, text);
+    write_fully(vm_output(), text);
   }
   if (agent_listener != nullptr) agent_listener->dump_requested(m);
 }

@@ -4,6 +4,7 @@
 
 #include "api/jni/table.h"
 #include "base/files.h"
+#include "base/options.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_threads.h"
 #include "runtime/linking.h"
@@ -52,7 +53,7 @@ void fatal_error(JNIEnv* env, const char* message) {
     for (FrameCursor frame(m); !frame.done(); frame.next()) {
       report += "\tat " + describe_frame(frame.method(), frame.bci()) + "\n";
     }
-    write_fully(STDOUT_FILENO, report);
+    write_fully(vm_output(), report);
   });
   std::abort();
 }
