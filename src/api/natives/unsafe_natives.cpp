@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "api/natives/native_blocks.h"
 #include "api/natives/native_table.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
@@ -20,8 +21,12 @@ namespace {
 int64_t reallocate_memory(Mutator& /*m*/, Ref /*unsafe*/, int64_t address, int64_t bytes) {
   return reinterpret_cast<int64_t>(std::realloc(reinterpret_cast<void*>(address), bytes));
 }
-int64_t allocate_memory(Mutator& m, Ref unsafe, int64_t bytes) { return reallocate_memory(m, unsafe, 0, bytes); }
-void free_memory(Mutator& /*m*/, Ref /*unsafe*/, int64_t address) { std::free(reinterpret_cast<void*>(address)); }
+int64_t allocate_memory(Mutator& /*m*/, Ref /*unsafe*/, int64_t bytes) {
+  return reinterpret_cast<int64_t>(allocate_native_block(bytes));
+}
+void free_memory(Mutator& /*m*/, Ref /*unsafe*/, int64_t address) {
+  free_native_block(reinterpret_cast<void*>(address));
+}
 
 template <bool kIsStatic>
 Result<int64_t> field_offset(Mutator& m, Ref /*unsafe*/, Ref reflected) {
