@@ -43,6 +43,8 @@ bool try_with_movable_objects(Mutator& m, FunctionRef<void(std::span<Thread* con
   return true;
 }
 
+uint32_t collection_epoch() { return gate.load(std::memory_order_acquire); }
+
 // The depth changes only while its thread runs, so a stopped world reads it exactly.
 void enter_critical(Mutator& m) {
   for (uint32_t state = gate; m.critical_depth == 0 && is_closed(state); state = gate) wait_for_change(m, state);

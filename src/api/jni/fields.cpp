@@ -1,5 +1,6 @@
 #include "api/jni/table.h"
 #include "heap/access.h"
+#include "heap/collection_gate.h"
 
 namespace hearth::jni {
 namespace {
@@ -14,6 +15,13 @@ T& place_of(jobject object, jfieldID id) {
 template <class T, class Target>
 T get_field(JNIEnv* env, Target object, jfieldID id) {
   using Stored = std::conditional_t<std::is_same_v<T, jobject>, Ref, T>;
+  if constexpr (!std::is_same_v<T, jobject>) {
+    const uint32_t epoch = collection_epoch();
+    if (epoch % 2 == 0) {
+      const T value = load_acquire(place_of<T>(object, id));
+      if (collection_epoch() == epoch) return value;
+    }
+  }
   return in_vm(env, [&](Mutator& /*m*/) { return load_acquire(place_of<Stored>(object, id)); });
 }
 
