@@ -82,29 +82,48 @@ SHA_CODE void sha256(uint32_t* state, const uint8_t* block, const uint32_t* roun
 }
 
 // Instead of moving along in each round, the working variables are renamed.
-[[gnu::target_clones("arch=x86-64-v3", "default")]] void sha512(uint64_t* state, const uint8_t* block,
-                                                                const uint64_t* round_constants) {
+[[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]] void sha512(uint64_t* state, const uint8_t* block,
+                                                                                  const uint64_t* round_constants) {
   using std::rotr;
-  uint64_t words[16];
+  // The schedule is made two words at a time in vector registers, sixteen rounds ahead of the scalar ones.
+  using Pair = uint64_t __attribute__((vector_size(16)));
+  Pair words[8];
+  uint64_t addends[16];
   uint64_t variables[8];
-  std::memcpy(words, block, sizeof words);
+  const auto turn = [](Pair x, int bits) { return x >> bits | x << (64 - bits); };
+  const auto publish = [&](size_t pair, size_t first) {
+    Pair constants;
+    std::memcpy(&constants, round_constants + first + 2 * pair, sizeof constants);
+    constants += words[pair];
+    std::memcpy(addends + 2 * pair, &constants, sizeof constants);
+    asm("" : "+m"(addends));  // A load is cheaper than taking the vector apart.
+  };
+#pragma GCC unroll 8
+  for (size_t pair = 0; pair < 8; ++pair) {
+    uint64_t raw[2];
+    std::memcpy(raw, block + sizeof raw * pair, sizeof raw);
+    words[pair] = Pair{__builtin_bswap64(raw[0]), __builtin_bswap64(raw[1])};
+    publish(pair, 0);
+  }
   std::copy_n(state, 8, variables);
   for (size_t first = 0; first < 80; first += 16) {
 #pragma GCC unroll 16
     for (size_t round = 0; round < 16; ++round) {
-      const uint64_t x = words[(round + 1) % 16];
-      const uint64_t y = words[(round + 14) % 16];
-      uint64_t& word = words[round];
-      word = first == 0 ? __builtin_bswap64(word)
-                        : word + (rotr(x, 1) ^ rotr(x, 8) ^ x >> 7) + words[(round + 9) % 16] +
-                              (rotr(y, 19) ^ rotr(y, 61) ^ y >> 6);
+      const uint64_t addend = addends[round];
+      if (round % 2 == 1 && first < 64) {
+        const auto back = [&](size_t pairs) { return words[(round / 2 + pairs) % 8]; };
+        const Pair x = __builtin_shufflevector(back(0), back(1), 1, 2);
+        const Pair y = back(7);
+        words[round / 2] += (turn(x, 1) ^ turn(x, 8) ^ x >> 7) + __builtin_shufflevector(back(4), back(5), 1, 2) +
+                            (turn(y, 19) ^ turn(y, 61) ^ y >> 6);
+        publish(round / 2, first + 16);
+      }
       const auto variable = [&](char name) -> uint64_t& { return variables[(name - 'a' + 16 - round) % 8]; };
       const uint64_t a = variable('a');
       const uint64_t b = variable('b');
       const uint64_t e = variable('e');
       const uint64_t choice = variable('g') ^ (e & (variable('f') ^ variable('g')));
-      const uint64_t sum =
-          variable('h') + round_constants[first + round] + word + choice + (rotr(e, 14) ^ rotr(e, 18) ^ rotr(e, 41));
+      const uint64_t sum = variable('h') + addend + choice + (rotr(e, 14) ^ rotr(e, 18) ^ rotr(e, 41));
       variable('d') += sum;
       variable('h') = sum + (b ^ ((a ^ b) & (b ^ variable('c')))) + (rotr(a, 28) ^ rotr(a, 34) ^ rotr(a, 39));
     }
