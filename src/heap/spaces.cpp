@@ -9,8 +9,9 @@ namespace hearth {
 Immortal<Spaces> spaces;
 
 bool Spaces::reserve(size_t old_bytes, size_t eden_bytes, size_t survivor_bytes) {
+  constexpr size_t kPadding = 2 * kMiB;  // Kernels may read a little past an array.
   const size_t total = old_bytes + eden_bytes + 2 * survivor_bytes;
-  const uintptr_t start = address_of(reserve_between(kLowMemoryLimit, kHeapAddressLimit, total));
+  const uintptr_t start = address_of(reserve_between(kLowMemoryLimit, kHeapAddressLimit, total + kPadding));
   if (start == 0) return false;
   old.place(start, old_bytes);
   survivor_spaces[0].place(old.reserved().end, survivor_bytes);

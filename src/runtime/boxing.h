@@ -10,6 +10,11 @@
 
 namespace hearth {
 
+// The caches of Integer.valueOf and Long.valueOf begin with this many.
+inline constexpr int32_t kNegativeCachedBoxes = 128;
+// In the description of a box that optimized code did not make, the field that holds the cache.
+inline constexpr int32_t kBoxCacheOffset = 0;
+
 // A new box for a primitive. A reference is returned as it is, and void gives null.
 Result<Ref> box(Mutator& m, BasicType type, Slot value);
 

@@ -8,6 +8,7 @@
 #include "heap/access.h"
 #include "heap/heap.h"
 #include "runtime/allocation.h"
+#include "runtime/boxing.h"
 #include "runtime/debugging.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
@@ -80,6 +81,18 @@ class Deoptimizer {
                                                                                : value.payload;
   }
 
+  // Null unless it is a box that valueOf would have found. Leaves only the fields that are still to be filled.
+  Ref take_cached_box(VirtualObject& object) const {
+    if (object.fields.size() != 2 || object.fields[1].offset != kBoxCacheOffset) return {};
+    const Ref cache = from_slot<Ref>(bits_of(object.fields[1].value));
+    object.fields.pop_back();
+    const Slot bits = bits_of(object.fields[0].value);
+    const int64_t number = is_wide(object.fields[0].type) ? from_slot<int64_t>(bits) : from_slot<int32_t>(bits);
+    if (number < -kNegativeCachedBoxes || number >= cache.length() - kNegativeCachedBoxes) return {};
+    object.fields.clear();
+    return cache.elements<Ref>()[number + kNegativeCachedBoxes];
+  }
+
   // The frame has no map for a collection here, so the stack is walked without it.
   Result<void> allocate_objects() {
     ExitFrame& exit = *m_.exit_frame;
@@ -87,8 +100,9 @@ class Deoptimizer {
     exit.kind = ExitKind::kReturned;
     for (size_t index = 0; index < objects_.size(); ++index) {
       auto& cls = const_cast<Class&>(*objects_[index].cls);
-      const Ref object =
-          TRY(cls.is_array() ? allocate_array(m_, cls, objects_[index].length) : allocate_instance(m_, cls));
+      Ref object = take_cached_box(objects_[index]);
+      if (!object)
+        object = TRY(cls.is_array() ? allocate_array(m_, cls, objects_[index].length) : allocate_instance(m_, cls));
       roots_[index] = object;
     }
     *pointer_ = exit.link;  // The caller may have been redirected.

@@ -94,7 +94,58 @@ public class OptimizerRegressionTest {
         }
     }
 
+    /** The last round leaves compiled code while the boxes are not made yet. */
+    static boolean boxesAreSame(int x, long y, boolean isLast) {
+        Integer small = x;
+        Long wide = y;
+        if (isLast) kept = new Object[] {small, wide};
+        return isLast ? small == Integer.valueOf(x) && wide == Long.valueOf(y) : small + wide == x + y;
+    }
+
+    static int comparesBoxes(int x, long y) {
+        Integer one = x, other = x;
+        Long wide = y;
+        kept = wide;
+        return (one == other ? 1 : 0) + (wide == Long.valueOf(y) ? 2 : 0) + (one == (Object) one ? 4 : 0);
+    }
+
+    static int fillsUntilItOverflows(java.nio.ByteBuffer buffer, int limit) {
+        try {
+            for (buffer.clear().limit(limit); buffer.hasRemaining(); ) buffer.putInt(buffer.position());
+            return buffer.position();
+        } catch (java.nio.BufferOverflowException full) {
+            return -buffer.position();
+        }
+    }
+
+    int storesTwice(int[] array, int x) {
+        try {
+            cursor = 1;
+            cursor = 2;
+            array[0] = 100 / x;
+            cursor = 3;
+        } catch (ArithmeticException e) {
+            return cursor;
+        }
+        return cursor;
+    }
+
+    static void checkRarePaths(OptimizerRegressionTest test) {
+        var buffer = java.nio.ByteBuffer.allocate(1024);
+        for (int i = 0; i <= 3000; i++) {
+            boolean isLast = i == 3000;
+            Expect.that(boxesAreSame(i % 256 - 128, 127 - i % 256, isLast), "cached boxes");
+            int x = i % 600 - 300;
+            Expect.equal(x >= -128 && x < 128 ? 7 : 4, comparesBoxes(x, x));
+            Expect.equal(5, comparesBoxes(0, 1L << 32));
+            Expect.equal(isLast ? -1000 : 1000, fillsUntilItOverflows(buffer, isLast ? 1002 : 1000));
+            Expect.equal(996, buffer.getInt(996));
+            Expect.equal(isLast ? 2 : 3, test.storesTwice(new int[1], isLast ? 0 : 1));
+        }
+    }
+
     public static void main(String[] args) {
+        checkRarePaths(new OptimizerRegressionTest());
         OptimizerRegressionTest test = new OptimizerRegressionTest();
         for (int i = 0; i < 3000; i++) {
             handlerWithNoCode(4);

@@ -1,6 +1,5 @@
 #include "api/natives/raw_access.h"
 
-#include <csetjmp>
 #include <csignal>
 
 #include "runtime/exceptions.h"
@@ -11,13 +10,15 @@
 namespace hearth {
 namespace {
 
-thread_local sigjmp_buf* open_guard = nullptr;
+// The compiler's own setjmp stores three words; the C library's costs more than a short copy.
+using Guard = void* [5];
+thread_local Guard* open_guard = nullptr;
 
 // Generated code touches mapped files only for Unsafe. It goes on past the access, and throws at its next poll.
 bool recover(void* /*fault_address*/, ucontext_t& context) {
   if (open_guard != nullptr) {
     pthread_sigmask(SIG_SETMASK, &context.uc_sigmask, nullptr);
-    siglongjmp(*open_guard, 1);
+    __builtin_longjmp(*open_guard, 1);
   }
   if (!is_generated_code(faulting_instruction(context)) || !skip_faulting_access(context)) return false;
   Thread::current()->request(kUnsafeFaultRequest);
@@ -27,8 +28,8 @@ bool recover(void* /*fault_address*/, ucontext_t& context) {
 }  // namespace
 
 Result<void> run_guarded(Mutator& m, FunctionRef<void()> access) {
-  sigjmp_buf guard;
-  if (sigsetjmp(guard, 0) != 0) {
+  Guard guard;
+  if (__builtin_setjmp(guard) != 0) {
     open_guard = nullptr;
     return raise(m, Known::kInternalError, "a fault occurred in an unsafe memory access operation");
   }

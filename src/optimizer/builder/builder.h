@@ -89,8 +89,9 @@ class Builder {
   Node* null_check(Node* object);
   Node* array_length(Node* array);
   bool has_trapped(Trap trap) const { return VmView::trap_count(scope_->method, scope_->at.bci(), trap) != 0; }
-  Node* new_instance(const Class& cls);
-  Node* new_array(const Class& array_class, Node* length);
+  Node* add_allocation(Op op, const Class& cls, std::initializer_list<Node*> inputs);
+  Node* new_instance(const Class& cls) { return add_allocation(Op::kNewInstance, cls, {}); }
+  Node* new_array(const Class& cls, Node* length) { return add_allocation(Op::kNewArray, cls, {length}); }
   void fence(FenceKind kind);
   // Builds each value on a path of its own: the first where the test holds.
   Node* choose(Test test, float probability, FunctionRef<Node*()> chosen, FunctionRef<Node*()> otherwise);

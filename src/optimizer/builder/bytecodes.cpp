@@ -212,18 +212,10 @@ void Builder::access_field(Bytecode op) {
   push(loaded);
 }
 
-Node* Builder::new_instance(const Class& cls) {
-  Node* node = with_trap(graph_.make(Op::kNewInstance, Type::kRef), Trap::kNone, checkpoint());
+Node* Builder::add_allocation(Op op, const Class& cls, std::initializer_list<Node*> inputs) {
+  Node* node = with_trap(graph_.make(op, Type::kRef, inputs), Trap::kNone, checkpoint());
   node->subject = &cls;
   node->facts = {&cls, true, true};
-  has_allocated_ = request_.level >= OptLevel::kHot;
-  return add(node);
-}
-
-Node* Builder::new_array(const Class& array_class, Node* length) {
-  Node* node = with_trap(graph_.make(Op::kNewArray, Type::kRef, {length}), Trap::kNone, checkpoint());
-  node->subject = &array_class;
-  node->facts = {&array_class, true, true};
   has_allocated_ = request_.level >= OptLevel::kHot;
   return add(node);
 }

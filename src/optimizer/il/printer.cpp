@@ -29,6 +29,7 @@ std::string subject_of(const Node& node) {
     case Op::kVectorLoop: return " program=" + to_text(*static_cast<const VectorProgram*>(node.subject));
     case Op::kVirtualObject:
     case Op::kMayUseClass:
+    case Op::kBox:
     case Op::kNewInstance:
     case Op::kNewArray:
     case Op::kNewMultiArray: return fmt::format(" class={}", node.subject_class().name);

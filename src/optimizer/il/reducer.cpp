@@ -263,6 +263,11 @@ Node* Reducer::add(Node* node) {
       break;
     }
     case Op::kClassOf: node->input(0) = best(node->input(0)); break;
+    case Op::kLoadField:
+      if (const Node* box = base_of(node->input(0));
+          box->op == Op::kBox && box->value == node->value && box->input(0)->type == node->type)
+        return current(box->input(0));
+      break;
     default: break;
   }
   if (node->has(kWritesLocation)) return add_store(node);

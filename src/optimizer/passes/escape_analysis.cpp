@@ -12,6 +12,7 @@
 #include "model/class.h"
 #include "optimizer/il/simplify.h"
 #include "optimizer/passes/passes.h"
+#include "runtime/boxing.h"
 #include "runtime/debugging.h"
 
 namespace hearth::opt {
@@ -20,6 +21,10 @@ namespace {
 constexpr int kMaxWalks = 8;
 constexpr size_t kMaxTrackedObjects = 64;
 constexpr int64_t kMaxVirtualArrayLength = 16;
+
+bool is_allocation(const Node* node) {
+  return node->op == Op::kNewInstance || node->op == Op::kNewArray || node->op == Op::kBox;
+}
 
 struct FieldValue {
   int64_t offset;
@@ -223,6 +228,10 @@ class Walk {
     if (real->op == Op::kNewArray) real->input(0) = base_of(resolve(real->input(0)));
     state.nodes.push_back(real);
     state.find(allocation)->real = real;
+    if (real->op == Op::kBox) {
+      real->input(0) = state.find(allocation)->field_at(real->value)->value;
+      return;
+    }
     for (const FieldValue& field : fields) {
       if (field.value->is_constant() && field.value->value == 0) continue;
       if (virtual_object(field.value, state) != nullptr) {
@@ -270,6 +279,11 @@ class Walk {
     stands_for_[node] = node;
     needed_until_[node] = last_uses_[node];
     state.objects.push_back({node});
+    if (node->op == Op::kBox) {
+      const BasicType type = is_wide(node->input(0)->type) ? BasicType::kLong : BasicType::kInt;
+      set_field(state.objects.back(), {node->value, type, kImmutableLocation, resolve(node->input(0))});
+      set_field(state.objects.back(), {kBoxCacheOffset, BasicType::kReference, kImmutableLocation, node->input(1)});
+    }
     return true;
   }
 
@@ -310,13 +324,18 @@ class Walk {
     Node* left = resolve(node.input(0));
     Node* right = resolve(node.input(1));
     if (virtual_object(left, state) == nullptr && virtual_object(right, state) == nullptr) return std::nullopt;
+    const auto may_be_cached = [](const Node* box, const Node* other) {
+      return box->op == Op::kBox && other != box && !other->is_constant();
+    };
+    if (node.condition <= Condition::kNotEqual && (may_be_cached(left, right) || may_be_cached(right, left)))
+      return std::nullopt;
     if (node.condition <= Condition::kNotEqual) return (left == right) == (node.condition == Condition::kEqual);
     return evaluate({node.condition, left, right}, left->facts);
   }
 
   // Says whether the node is gone.
   bool fold(Node* node, PathState& state) {
-    if (node->op == Op::kNewInstance || node->op == Op::kNewArray) return start_tracking(node, state);
+    if (is_allocation(node)) return start_tracking(node, state);
     if (node->input_count == 0) return false;
     Node* first = resolve(node->input(0));
     // A path that only now turns out to be dead may take the object for one of another class.
@@ -338,7 +357,10 @@ class Walk {
         stand_for(node, base_of(resolve(first->input(0))));
         return true;
       case Op::kClassOf: stand_for(node, graph_.class_constant(first->subject_class())); return true;
-      case Op::kLock: ++object->lock_count; return true;
+      case Op::kLock:
+        if (first->op == Op::kBox) return false;  // Other threads may know it from the cache.
+        ++object->lock_count;
+        return true;
       case Op::kUnlock: --object->lock_count; return true;
       default: return false;
     }
@@ -575,10 +597,7 @@ class Walk {
 
 void replace_objects(Graph& graph) {
   if (is_debuggable) return;  // A debugger may ask for any object.
-  const auto allocates = [](const Block* block) {
-    return std::ranges::any_of(
-        block->nodes, [](const Node* node) { return node->op == Op::kNewInstance || node->op == Op::kNewArray; });
-  };
+  const auto allocates = [](const Block* block) { return std::ranges::any_of(block->nodes, is_allocation); };
   if (std::ranges::none_of(graph.blocks, allocates)) return;
   const SideTable<uint32_t> last_uses = find_last_uses(graph);
   Lessons lessons;

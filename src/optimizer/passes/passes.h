@@ -23,6 +23,7 @@ void remove_range_checks(Graph& graph);
 void vectorize(Graph& graph);
 // Puts a copy that does several iterations for each test and poll before a small counted loop.
 void unroll_loops(Graph& graph);
+void remove_dead_stores(Graph& graph);
 void remove_dead_code(Graph& graph);
 // Drops checkpoints and refinements, and merges nodes into single instructions. Nothing moves after it.
 void lower(Graph& graph);

@@ -36,6 +36,7 @@ constexpr Pass kPipeline[] = {
     {"gvn", number_values, OptLevel::kHot, true},
     {"vectors", vectorize, OptLevel::kWarm, true},
     {"unroll", unroll_loops, OptLevel::kHot, true},
+    {"stores", remove_dead_stores, OptLevel::kHot, false},
     {"lower", lower, OptLevel::kWarm, false},
     {"locks", coarsen_locks, OptLevel::kWarm, false},
 };
@@ -48,6 +49,8 @@ constexpr bool runs_before(std::string_view earlier, std::string_view later) {
 static_assert(runs_before("licm", "carry") && runs_before("licm", "ranges"));
 // A copy of a loop has no dependences on its checks, so nothing may move after it is made.
 static_assert(runs_before("licm", "unroll") && runs_before("vectors", "unroll"));
+// No guard may move between two stores once the first is gone.
+static_assert(runs_before("unroll", "stores") && runs_before("stores", "lower"));
 // Only then does each node that can deoptimize have its own state, and each object one name.
 static_assert(runs_before("lower", "locks"));
 // Escape analysis relies on the checkpoints that the builder placed, and on nothing having moved past them.

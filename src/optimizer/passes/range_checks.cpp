@@ -31,8 +31,10 @@ class RangeChecks {
       if (!counted_.body->dominates(block)) continue;
       const bool is_usual = block->frequency >= kLeastShare * counted_.body->frequency;
       for (Node* node : block->nodes) {
-        if (node->op != Op::kGuard || node->condition != Condition::kBelow || node->type != Type::kI32) continue;
-        if (is_implied(*node) || (guard != nullptr && is_usual && !node->is(Node::kStaysInPlace) && predicate(*node))) {
+        if (node->op != Op::kGuard || node->type != Type::kI32) continue;
+        const bool may_move = guard != nullptr && is_usual && !node->is(Node::kStaysInPlace);
+        if (node->condition == Condition::kBelow ? is_implied(*node) || (may_move && predicate(*node))
+                                                 : may_move && predicate_room(*node)) {
           node->replacement = node->input(0);
         }
       }
@@ -121,6 +123,21 @@ class RangeChecks {
     Node* highest_allowed = op(Op::kAdd, widen(base_of(check.input(1))), graph_.long_constant(-1));
     require_non_negative(*stride > 0 ? first : last);
     require_non_negative(op(Op::kSub, highest_allowed, *stride > 0 ? last : first));
+    return true;
+  }
+
+  // A buffer's check that a whole step remains before the loop's own limit.
+  bool predicate_room(const Node& check) {
+    const Node* room = base_of(check.input(0));
+    if (check.condition != Condition::kGreaterOrEqual || !check.input(1)->is_constant(counted_.step) ||
+        counted_.step < 0 || room->op != Op::kSub || base_of(room->input(0)) != counted_.limit ||
+        base_of(room->input(1)) != counted_.index) {
+      return false;
+    }
+    Node* step = graph_.long_constant(counted_.step);
+    Node* first = op(Op::kSub, widen(counted_.limit), widen(counted_.index->input(0)));
+    require_non_negative(op(Op::kSub, graph_.long_constant(INT32_MAX), first));
+    require_non_negative(op(Op::kSub, op(Op::kSub, first, op(Op::kMul, last_iteration(), step)), step));
     return true;
   }
 

@@ -16,11 +16,15 @@ constexpr int32_t kMaxStep = 1 << 16;
 
 using Copies = std::map<const Node*, Node*>;
 
-bool has_code(const Node* node) { return node->op != Op::kCheckpoint && node->op != Op::kRefine; }
+bool has_code(const Node* node) {
+  return node->op != Op::kCheckpoint && node->op != Op::kRefine &&
+         (node->op != Op::kKeepAlive || !node->input(0)->has(kFloating));
+}
 
 bool is_worth_unrolling(const Graph& graph, const Loop& loop, const CountedLoop& counted) {
   const auto is_plain = [](const Node* node) {
-    return !node->has(kSafepoint | kWritesEverything) || node->op == Op::kLock || node->op == Op::kUnlock;
+    return !node->has(kSafepoint | kWritesEverything) || node->op == Op::kStoreUnsafe || node->op == Op::kLock ||
+           node->op == Op::kUnlock;
   };
   const auto is_header_work = [](const Node* node) {
     return node->op == Op::kCheckpoint || node->op == Op::kPoll || node->op == Op::kBranch;

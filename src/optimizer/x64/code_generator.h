@@ -112,6 +112,7 @@ class CodeGenerator {
   void emit_store(const Step& step, FunctionRef<RegExp()> address);
   void emit_atomic(const Step& step);
   void emit_allocation(const Step& step);
+  void emit_box(const Step& step);
 
   const OptimizationRequest& request_;
   Graph& graph_;

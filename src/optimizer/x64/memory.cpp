@@ -3,6 +3,7 @@
 #include "heap/fast_paths.h"
 #include "model/known.h"
 #include "optimizer/x64/code_generator.h"
+#include "runtime/boxing.h"
 
 namespace hearth::x64 {
 
@@ -87,10 +88,11 @@ void CodeGenerator::emit_allocation(const Step& step) {
   const Label slow = defer([this, &step, &cls, result, done] {
     const Op op = step.node->op;
     a_.mov(r10d, a_.class_symbol(cls));
-    if (op != Op::kNewInstance) load(r11, step.inputs[0]);
-    a_.call_stub(op == Op::kNewInstance ? Stub::kAllocateInstance
-                 : op == Op::kNewArray  ? Stub::kAllocateArray
-                                        : Stub::kAllocateMultiArray);
+    const bool is_instance = !cls.is_array();
+    if (!is_instance) load(r11, step.inputs[0]);
+    a_.call_stub(is_instance           ? Stub::kAllocateInstance
+                 : op == Op::kNewArray ? Stub::kAllocateArray
+                                       : Stub::kAllocateMultiArray);
     record_safepoint(step);
     a_.mov(low32(result), r10d);
     a_.jump(done);
@@ -115,6 +117,25 @@ void CodeGenerator::emit_allocation(const Step& step) {
     const Address field = dword[in_object(result, kArrayLengthOffset)];
     is_fixed ? a_.mov(field, length.value->value) : a_.mov(field, low32(gpr(length)));
   }
+  a_.bind(done);
+}
+
+void CodeGenerator::emit_box(const Step& step) {
+  const Reg64 result = gpr(step.result);
+  const Reg64 cache = gpr(step.inputs[1]);
+  const bool wide = is_wide(step.node->input(0)->type);
+  const Label uncached = a_.new_label();
+  const Label done = a_.new_label();
+  a_.lea(sized(r10, wide), ptr[gpr(step.inputs[0]) + kNegativeCachedBoxes]);
+  a_.mov(r11d, dword[in_object(cache, kArrayLengthOffset)]);
+  a_.cmp(r10, r11);
+  a_.jump(When::kAboveOrEqual, uncached);
+  a_.lea(r10, ptr[r10 + cache * 2]);
+  a_.mov(low32(result), dword[r10 * sizeof(Ref) + kArrayElementsOffset]);
+  a_.jump(done);
+  a_.bind(uncached);
+  emit_allocation(step);
+  a_.mov(ptr[in_object(result, static_cast<int32_t>(step.node->value))], sized(gpr(step.inputs[0]), wide));
   a_.bind(done);
 }
 
@@ -160,6 +181,7 @@ bool CodeGenerator::emit_memory_access(const Step& step) {
       if (node.value == raw(FenceKind::kFull)) a_.full_fence();
       if (node.value == raw(FenceKind::kSpinWait)) a_.pause();
       break;
+    case Op::kBox: emit_box(step); break;
     case Op::kNewInstance:
     case Op::kNewArray:
     case Op::kNewMultiArray: emit_allocation(step); break;

@@ -121,6 +121,7 @@ Needs needs_of(const Node& node) {
               .clobbers = set_of(rax),
               .fixed_result = result};
     }
+    case Op::kBox:
     case Op::kNewInstance: return {.early_result = true};
     case Op::kNewArray: return {.constant_inputs = if_immediate(node, 0), .early_result = true};
     case Op::kNewMultiArray: return {.early_result = true};

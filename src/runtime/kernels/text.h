@@ -1,4 +1,4 @@
-// Kernels (see copy.h) over bytes and characters. None reads outside the ranges that it is given.
+// Kernels (see copy.h) over bytes and characters. None reads outside the ranges that it is given, unless it says so.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +11,12 @@ namespace hearth::kernels {
 // The offset of the first byte that differs, or `bytes`.
 size_t mismatch(const void* one, const void* other, size_t bytes);
 
+// These two may read 16 bytes from the start of a shorter range, which spares short strings any branch on
+// their length. They are for arrays in the heap, whose end is padded.
+size_t mismatch_in_arrays(const void* one, const void* other, size_t bytes);
+// The offset of that byte, or `bytes`.
+size_t find_in_array(const uint8_t* text, size_t bytes, uint8_t wanted);
+
 // As ArraysSupport.vectorizedMismatch: without a mismatch, the complement of the number of elements left unchecked.
 inline int32_t mismatch_of_elements(const void* one, const void* other, int32_t length, int32_t element_shift) {
   const size_t bytes = static_cast<size_t>(length) << element_shift;
@@ -18,13 +24,13 @@ inline int32_t mismatch_of_elements(const void* one, const void* other, int32_t 
   return found == bytes ? ~0 : static_cast<int32_t>(found >> element_shift);
 }
 
-// As String.compareTo.
+// As String.compareTo, of arrays in the heap.
 template <class One, class Other>
 int32_t compare(std::span<const One> one, std::span<const Other> other) {
   const size_t common = std::min(one.size(), other.size());
   size_t i = 0;
   if constexpr (std::is_same_v<One, Other>) {
-    i = mismatch(one.data(), other.data(), common * sizeof(One)) / sizeof(One);
+    i = mismatch_in_arrays(one.data(), other.data(), common * sizeof(One)) / sizeof(One);
   } else {
     while (i < common && one[i] == other[i]) ++i;
   }

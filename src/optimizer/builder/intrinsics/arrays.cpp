@@ -2,6 +2,7 @@
 #include "model/known.h"
 #include "optimizer/builder/intrinsics/table.h"
 #include "runtime/copying.h"
+#include "runtime/kernels/checksum.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/text.h"
 
@@ -118,6 +119,22 @@ Built mismatch(const Call& call) {
                                        {one, call[1], call.non_null(2), call[3], call[4], call[5]});
 }
 
+template <uint32_t (*kChecksum)(uint32_t, std::span<const uint8_t>)>
+uint32_t checksum_of(uint32_t sum, const uint8_t* bytes, uint32_t count) {
+  return kChecksum(sum, {bytes, count});
+}
+
+// Of (sum, array, start, count), or with an end for the count.
+template <auto kChecksum, bool kTakesEnd>
+Built checksum(const Call& call) {
+  if (!call.may_speculate()) return std::nullopt;
+  Node* array = call.allocated(call.non_null(1));
+  Node* count = kTakesEnd ? call.op(Op::kSub, call[3], call[2]) : call[3];
+  call.check_range(call.builder.array_length(array), call[2], count);
+  return call.kernel<checksum_of<kChecksum>>("checksum", kWritesNothing,
+                                             {call[0], call.address(array, BasicType::kByte, call[2]), count});
+}
+
 }  // namespace
 
 void add_array_intrinsics(IntrinsicTable& table) {
@@ -125,6 +142,8 @@ void add_array_intrinsics(IntrinsicTable& table) {
   table.add({"java/lang/System"}, "arraycopy", copy_array);
   table.add({"java/lang/Object"}, "clone", clone_array);
   table.add({"jdk/internal/util/ArraysSupport"}, "vectorizedMismatch", mismatch);
+  table.add({"java/util/zip/CRC32"}, "updateBytes0", checksum<kernels::crc32, false>);
+  table.add({"java/util/zip/CRC32C"}, "updateBytes", checksum<kernels::crc32c, true>);
 }
 
 }  // namespace hearth::opt

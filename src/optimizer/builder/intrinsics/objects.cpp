@@ -1,5 +1,6 @@
 #include "model/known.h"
 #include "optimizer/builder/intrinsics/table.h"
+#include "runtime/class_loading.h"
 #include "runtime/monitors.h"
 #include "runtime/reflection.h"
 #include "runtime/stack_trace.h"
@@ -115,6 +116,24 @@ Built allocate_instance(const Call& call) {
              : std::nullopt;
 }
 
+// As one node, which escape analysis can remove; the library's code merges a cached box with a new one.
+Built box_from(const Call& call, std::string_view cache_class, std::string_view descriptor, int32_t value_offset) {
+  const Class* holder = find_loaded_class(LoaderData::boot(), cache_class);
+  const Field* field = holder != nullptr ? holder->find_declared_field({"cache", descriptor}) : nullptr;
+  Node* cache =
+      field != nullptr ? call.builder.vm().constant_field(mirror_constant(call.graph, *holder), *field) : nullptr;
+  if (cache == nullptr) return std::nullopt;
+  Node* box = call.builder.add_allocation(Op::kBox, *call.method.holder, {call[0], cache});
+  box->value = value_offset;
+  return box;
+}
+Built box_integer(const Call& call) {
+  return box_from(call, "java/lang/Integer$IntegerCache", "[Ljava/lang/Integer;", field::Integer_value.offset);
+}
+Built box_long(const Call& call) {
+  return box_from(call, "java/lang/Long$LongCache", "[Ljava/lang/Long;", field::Long_value.offset);
+}
+
 Built refers_to(const Call& call) {
   Node* referent = call.builder.add_memory(Op::kLoadField, BasicType::kReference, field::Reference_referent.offset,
                                            field_location(0), {call[0]}, Node::kVolatile);
@@ -162,6 +181,8 @@ void add_object_intrinsics(IntrinsicTable& table) {
   table.add({"java/lang/Class"}, "isInterface", is_interface);
   table.add({"java/lang/Class"}, "getModifiers", modifiers);
   table.add({"jdk/internal/reflect/Reflection"}, "getClassAccessFlags", header_flags);
+  table.add({"java/lang/Integer"}, "valueOf", box_integer, "(I)Ljava/lang/Integer;");
+  table.add({"java/lang/Long"}, "valueOf", box_long, "(J)Ljava/lang/Long;");
   table.add({"java/lang/reflect/Array"}, "newArray", new_array);
   table.add({"java/lang/ref/Reference"}, "reachabilityFence", keep_alive);
   table.add({"java/lang/ref/Reference", "java/lang/ref/PhantomReference"}, "refersTo0", refers_to);

@@ -70,7 +70,7 @@ Built put_char(const Call& call) {
 }
 
 int32_t are_equal(const void* one, const void* other, uint32_t bytes) {
-  return kernels::mismatch(one, other, bytes) == bytes ? 1 : 0;
+  return kernels::mismatch_in_arrays(one, other, bytes) == bytes ? 1 : 0;
 }
 
 Built equals(const Call& call) {
@@ -103,6 +103,10 @@ template <class Char>
 int32_t position_of(const Char* text, uint32_t count, int32_t character, int32_t start) {
   const auto wanted = static_cast<Char>(character);
   if (wanted != character) return -1;
+  if constexpr (std::is_same_v<Char, Latin1>) {
+    const size_t found = kernels::find_in_array(text, count, wanted);
+    return found == count ? -1 : start + static_cast<int32_t>(found);
+  }
   return kernels::index_of<Char, Char>({text, count}, {&wanted, 1}, start);
 }
 
@@ -114,6 +118,22 @@ Built index_of_char(const Call& call) {
   const Text text(call, 0, kTypeOf<Char>);
   return call.kernel<position_of<Char>>("index_of_char", kWritesNothing,
                                         {text.checked(call[2], count).at(call[2]), count, call[1], call[2]});
+}
+
+int32_t position_of_text(const Latin1* text, uint32_t count, const Latin1* needle, uint32_t length, int32_t start) {
+  if (length == 1) return position_of(text, count, needle[0], start);
+  return kernels::index_of<Latin1, Latin1>({text, count}, {needle, length}, start);
+}
+
+// Of (value, end, needle, its length, start).
+Built index_of_text(const Call& call) {
+  Node* count = call.op(Op::kSub, call[1], call[4]);
+  const Text text(call, 0, kByte);
+  const Text needle(call, 2, kByte);
+  text.checked(call[4], count);
+  needle.checked(call.number(0), call[3]);
+  return call.kernel<position_of_text>("index_of", kWritesNothing,
+                                       {text.at(call[4]), count, needle.start(), call[3], call[4]});
 }
 
 int32_t any_is_negative(const uint8_t* bytes, uint32_t count) { return kernels::has_negatives({bytes, count}) ? 1 : 0; }
@@ -158,6 +178,7 @@ void add_string_intrinsics(IntrinsicTable& table) {
   table.add({kUtf16}, "compareTo", speculatively<compare<Utf16, Utf16>>, "([B[B)I");
   table.add({kLatin1}, "indexOfChar", speculatively<index_of_char<Latin1>>);
   table.add({kUtf16}, "indexOfChar", speculatively<index_of_char<Utf16>>);
+  table.add({kLatin1}, "indexOf", speculatively<index_of_text>, "([BI[BII)I");
   table.add({kCoding}, "hasNegatives", speculatively<has_negatives>);
   for (const char* descriptor : {"([BI[CII)V", "([BI[BII)V"}) {
     table.add({kLatin1}, "inflate", speculatively<transcode<Latin1, Utf16, inflate>>, descriptor);

@@ -61,6 +61,20 @@ size_t mismatch(const void* one, const void* other, size_t bytes) {
   return bytes;
 }
 
+size_t mismatch_in_arrays(const void* one, const void* other, size_t bytes) {
+  const auto* a = static_cast<const uint8_t*>(one);
+  const auto* b = static_cast<const uint8_t*>(other);
+  const size_t same = std::countr_one(sign_bits(_mm_cmpeq_epi8(load_block(a), load_block(b))));
+  if (same < kBlock || bytes <= kBlock) return std::min(same, bytes);
+  return mismatch(a, b, bytes);
+}
+
+size_t find_in_array(const uint8_t* text, size_t bytes, uint8_t wanted) {
+  const size_t first = std::countr_zero(matches(text, wanted) | 1U << kBlock);
+  if (first < kBlock || bytes <= kBlock) return std::min(first, bytes);
+  return kBlock + find<uint8_t, uint8_t>({text + kBlock, bytes - kBlock}, {&wanted, 1});
+}
+
 // Only where the first and the last character both match is the rest compared.
 template <class Char, class NeedleChar>
 size_t find(std::span<const Char> text, std::span<const NeedleChar> needle) {
