@@ -37,10 +37,16 @@ void MacroAssembler::narrow(BasicType type, const Reg64& value) {
   }
 }
 
-void MacroAssembler::mark_card(const RegExp& slot) {
+void MacroAssembler::mark_card(const RegExp& slot, bool may_be_shared) {
   lea(r10, ptr[slot]);
   shr(r10, GcFastPaths::kCardShift);
-  mov(byte[r10 + at(Symbol::Kind::kCardTable, gc_fast_paths.card_table)], GcFastPaths::kDirtyCard);
+  const auto card = [&] { return byte[r10 + at(Symbol::Kind::kCardTable, gc_fast_paths.card_table)]; };
+  if (!may_be_shared) return mov(card(), GcFastPaths::kDirtyCard);
+  const Label done = new_label();
+  cmp(card(), GcFastPaths::kDirtyCard);
+  jump(When::kEqual, done);
+  mov(card(), GcFastPaths::kDirtyCard);
+  bind(done);
 }
 
 void MacroAssembler::mark_static_card(uint32_t field_address) {

@@ -42,7 +42,8 @@ class MacroAssembler : public Assembler {
   void store_value(BasicType type, const RegExp& destination, const Reg64& source);
   // Cuts an int down to what a boolean, byte, char or short can hold.
   void narrow(BasicType type, const Reg64& value);
-  void mark_card(const RegExp& slot);
+  // A card that other threads may be marking too is read first, so that its cache line need not change hands.
+  void mark_card(const RegExp& slot, bool may_be_shared = false);
   void mark_static_card(uint32_t field_address);
   void full_fence();
 

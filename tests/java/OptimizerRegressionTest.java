@@ -130,6 +130,18 @@ public class OptimizerRegressionTest {
         return cursor;
     }
 
+    /** Leaves a loop that is split in two by each of its exits, with values from either version. */
+    static long branchesOnAnInvariant(int[] values, boolean adds, int stop) {
+        long total = 1;
+        int last = 0;
+        for (int value : values) {
+            last = value * 3;
+            total = adds ? total + last : total * 3 ^ (values[0] = 0);
+            if (value == stop) return -total - last;
+        }
+        return total + last;
+    }
+
     static void checkRarePaths(OptimizerRegressionTest test) {
         var buffer = java.nio.ByteBuffer.allocate(1024);
         for (int i = 0; i <= 3000; i++) {
@@ -139,6 +151,8 @@ public class OptimizerRegressionTest {
             Expect.equal(x >= -128 && x < 128 ? 7 : 4, comparesBoxes(x, x));
             Expect.equal(5, comparesBoxes(0, 1L << 32));
             Expect.equal(isLast ? -1000 : 1000, fillsUntilItOverflows(buffer, isLast ? 1002 : 1000));
+            int[] values = java.util.stream.IntStream.range(0, 20).toArray();
+            Expect.equal(new long[] {628, 3486784458L, -196, -177177}[i % 4], branchesOnAnInvariant(values, i % 2 == 0, i % 4 < 2 ? -1 : 10));
             Expect.equal(996, buffer.getInt(996));
             Expect.equal(isLast ? 2 : 3, test.storesTwice(new int[1], isLast ? 0 : 1));
         }

@@ -13,6 +13,8 @@ void replace_objects(Graph& graph);
 // Turns small, unpredictable diamonds into selects.
 void convert_branches(Graph& graph);
 void hoist_invariants(Graph& graph);
+// Makes two loops of one that branches on an invariant.
+void unswitch_loops(Graph& graph);
 // Keeps in a phi a field that an innermost loop reads and then writes.
 void carry_fields(Graph& graph);
 // Computes the outcome of a loop that only counts.

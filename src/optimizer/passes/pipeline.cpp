@@ -28,6 +28,7 @@ constexpr Pass kPipeline[] = {
     {"gvn", number_values, OptLevel::kHot, false},
     {"dce", remove_dead_code, OptLevel::kHot, false},
     {"licm", hoist_invariants, OptLevel::kWarm, true},
+    {"unswitch", unswitch_loops, OptLevel::kHot, true},
     {"gvn", number_values, OptLevel::kHot, true},
     {"carry", carry_fields, OptLevel::kHot, true},
     {"idle", skip_idle_loops, OptLevel::kWarm, true},

@@ -28,6 +28,11 @@ constexpr float kLeastFrequencyToAlign = 8;
 // Deoptimization may overrun the stack limit by this much; the reserve below the limit has room.
 constexpr uint32_t kUncheckedDeoptimizedSize = 8 * kKiB;
 
+bool synchronizes(const Node* node) {
+  return node->op == Op::kLock || node->op == Op::kCompareExchange ||
+         (node->op == Op::kStoreField && node->is(Node::kVolatile));
+}
+
 uint32_t deoptimized_size(const Node* state) {
   uint32_t size = 0;
   for (; state != nullptr; state = state->state) {
@@ -47,6 +52,9 @@ CodeGenerator::CodeGenerator(const OptimizationRequest& request, Graph& graph, c
       allocation_(allocation),
       first_slot_(request.entry_bci ? request.method->max_locals : 0) {
   for (size_t index = 0; index < graph.blocks.size(); ++index) labels_.push_back(a_.new_label());
+  synchronizes_ = !request.saves_space && std::ranges::any_of(graph.blocks, [](const Block* block) {
+    return std::ranges::any_of(block->nodes, synchronizes);
+  });
 }
 
 // Past blocks that have no code.

@@ -121,6 +121,7 @@ class CodeGenerator {
   MacroAssembler a_;
   int32_t first_slot_;
   uint32_t frame_size_ = 0;
+  bool synchronizes_ = false;  // So the objects that it changes are likely to be shared.
   std::vector<Label> labels_;  // By block index.
   const Block* next_block_ = nullptr;
   std::vector<std::pair<Label, std::function<void()>>> slow_paths_;

@@ -85,10 +85,14 @@ void CodeGenerator::test_subtype(const Step& step, const Class& super) {
   a_.mov(r11d, dword[r10 + offsetof(Class, secondary_mask)]);
   a_.and_(r11d, super.secondary_hash);
   a_.add(r11d, dword[r10 + offsetof(Class, secondaries)]);
-  a_.mov(r11d, dword[r11]);
-  a_.cmp(r11d, 1);
-  a_.jump(When::kBelow, done);
-  a_.cmp(r11d, a_.class_symbol(super));
+  if (step.node->op == Op::kGuard && (raw(step.node->condition) & 1) == 0) {
+    a_.cmp(dword[r11], a_.class_symbol(super));
+  } else {
+    a_.mov(r11d, dword[r11]);
+    a_.cmp(r11d, 1);
+    a_.jump(When::kBelow, done);
+    a_.cmp(r11d, a_.class_symbol(super));
+  }
   a_.jump(When::kNotEqual, defer([this, &super, done] {
             a_.test_subtype(super);
             a_.jump(done);

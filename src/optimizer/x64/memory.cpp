@@ -53,7 +53,7 @@ void CodeGenerator::emit_store(const Step& step, FunctionRef<RegExp()> address) 
     const Place& object = step.inputs[0];
     const bool is_static = node.op == Op::kStoreField && object.is_constant();
     is_static ? a_.mark_static_card(object.value->subject_class().mirror.address() + node.value)
-              : a_.mark_card(address());
+              : a_.mark_card(address(), synchronizes_);
   }
   if (node.is(Node::kVolatile)) a_.full_fence();
 }
@@ -77,7 +77,7 @@ void CodeGenerator::emit_atomic(const Step& step) {
     a_.set_if(When::kEqual, rax);
     a_.movzx(eax, al);
   }
-  if (node.memory_type == BasicType::kReference) a_.mark_card(r11);
+  if (node.memory_type == BasicType::kReference) a_.mark_card(r11, true);
 }
 
 void CodeGenerator::emit_allocation(const Step& step) {

@@ -25,9 +25,20 @@ void set_identity(Class& cls, uint64_t hash, uint32_t display_index) {
 
 uint32_t display_index_of(const Class& cls) { return (cls.check_offset - offsetof(Class, display)) / kEntrySize; }
 
+// Compiled code looks only at an interface's first place, so a small table grows until no two want the same one.
+size_t size_without_collisions(std::span<const LowPtr<Class>> interfaces, size_t least) {
+  constexpr size_t kLargest = 32;
+  for (size_t size = least; size <= kLargest; size *= 2) {
+    uint32_t taken = 0;
+    for (const Class* interface : interfaces) taken |= 1U << (interface->secondary_hash / kEntrySize & (size - 1));
+    if (std::popcount(taken) == std::ssize(interfaces)) return size;
+  }
+  return least;
+}
+
 // At most half full.
 void allocate_secondaries(Class& cls, size_t count) {
-  const size_t size = std::bit_ceil(2 * count);
+  const size_t size = size_without_collisions(cls.all_interfaces, std::bit_ceil(2 * count));
   cls.secondaries = cls.loader->make_array<LowPtr<Class>>(size).data();
   cls.secondary_mask = (size - 1) * kEntrySize;
 }

@@ -22,6 +22,14 @@ std::string loop(std::string_view before, std::string_view body, std::string_vie
       before, limit, body);
 }
 
+TEST(DeadStores, GoUnlessSomethingMayLook) {
+  const std::string store = "store o, x of=I location=9 | ";
+  expect_pass(remove_dead_stores, with(kObject, "store o, 1 of=I location=9 | " + store + "return"),
+              with(kObject, store + "return"));
+  expect_unchanged(remove_dead_stores, with(kObject, store + "v:i32 = load o of=I location=9 | " + store + "return v"));
+  expect_unchanged(remove_dead_stores, with(kObject, store + "fence | " + store + "return"));
+}
+
 TEST(Gvn, MergesCommutedAdds) {
   expect_pass(number_values, with(kNumbers, "p:i32 = add x, y | q:i32 = add y, x | return q"),
               with(kNumbers, "p:i32 = add x, y | return p"));

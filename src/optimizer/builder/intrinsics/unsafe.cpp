@@ -1,5 +1,7 @@
 #include "model/class.h"
 #include "optimizer/builder/intrinsics/table.h"
+#include "runtime/fault_guard.h"
+#include "runtime/kernels/copy.h"
 
 namespace hearth::opt {
 namespace {
@@ -53,6 +55,22 @@ Built unsafe_update(const Call& call) {
   return call.builder.add_memory(kOp, value_type(call), 0, 0, {call[1], call[2], call[3]});
 }
 
+int32_t copy_unless_it_faults(Ref from, int64_t from_offset, Ref to, int64_t to_offset, size_t bytes) {
+  const auto copy = [&] { kernels::move_elements(&to.field<char>(to_offset), &from.field<char>(from_offset), bytes); };
+  return survives_faults(copy) ? 1 : 0;
+}
+
+// The caller has checked that neither side is an object with references. After a fault the interpreter starts over.
+Built copy_memory(const Call& call) {
+  if (!call.may_speculate()) return std::nullopt;
+  constexpr LocationSet kPrimitiveElements = (elements_of(BasicType::kReference) - 1) & kAllLocations;
+  Node* before = call.builder.checkpoint();
+  Node* copied = call.kernel<copy_unless_it_faults>("copy_memory", kPrimitiveElements,
+                                                    {call[1], call[2], call[3], call[4], call[5]}, Type::kI32);
+  call.builder.guard_at(before, {Condition::kNotEqual, copied, call.boolean(false)}, Trap::kIntrinsic);
+  return kNoResult;
+}
+
 template <FenceKind kKind>
 Built fence(const Call& call) {
   call.builder.fence(kKind);
@@ -78,6 +96,7 @@ void add_unsafe_intrinsics(IntrinsicTable& table) {
     add("getAndSet" + type, unsafe_update<Op::kExchange>);
     add("getAndAdd" + type, unsafe_update<Op::kFetchAdd>);
   }
+  add("copyMemory0", copy_memory);
   add("loadFence", fence<FenceKind::kCompiler>);
   add("storeFence", fence<FenceKind::kCompiler>);
   add("fullFence", fence<FenceKind::kFull>);
