@@ -62,6 +62,7 @@ public class UnsafeTest {
                 expectFault(() -> sink = mapped.getInt(4096));
                 expectFault(() -> mapped.putLong(4096, 1));
                 expectFault(() -> mapped.get(0, new byte[8192]));
+                expectFault(() -> mapped.get(0, new byte[40]));
             }
         }
     }

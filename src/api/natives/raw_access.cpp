@@ -4,6 +4,7 @@
 
 #include "runtime/exceptions.h"
 #include "runtime/fault_guard.h"
+#include "runtime/kernels/copy.h"
 #include "tiering/execution.h"
 #include "vm/signals.h"
 #include "x64/faulting_access.h"
@@ -17,7 +18,9 @@ bool recover(void* /*fault_address*/, ucontext_t& context) {
     pthread_sigmask(SIG_SETMASK, &context.uc_sigmask, nullptr);
     __builtin_longjmp(*open_fault_guard, 1);
   }
-  if (!is_generated_code(faulting_instruction(context)) || !skip_faulting_access(context)) return false;
+  const uint8_t* instruction = faulting_instruction(context);
+  if (!(is_generated_code(instruction) || kernels::is_in_move_few(instruction)) || !skip_faulting_access(context))
+    return false;
   Thread::current()->request(kUnsafeFaultRequest);
   return true;
 }

@@ -29,10 +29,15 @@ bool is_worth_unrolling(const Graph& graph, const Loop& loop, const CountedLoop&
   const auto is_header_work = [](const Node* node) {
     return node->op == Op::kCheckpoint || node->op == Op::kPoll || node->op == Op::kBranch;
   };
+  // Of a group's stores to one field only the last remains, which pays even in a short loop.
+  const bool stores_a_cursor = std::ranges::any_of(counted.body->nodes, [&](const Node* node) {
+    return node->op == Op::kStoreField && !loop.contains(node->input(0));
+  });
   // What follows a vector loop has no checkpoint before it, and has few iterations left.
   const bool is_tail = std::ranges::count(loop.preheader()->nodes, Op::kCheckpoint, &Node::op) == 0;
-  return !is_tail && graph.blocks_of(loop).size() == 2 && trip_count(loop) >= kLeastTripCount &&
-         !counted.includes_limit && counted.step >= -kMaxStep && counted.step <= kMaxStep &&
+  return !is_tail && graph.blocks_of(loop).size() == 2 &&
+         trip_count(loop) >= (stores_a_cursor ? 2 * kCopies : kLeastTripCount) && !counted.includes_limit &&
+         counted.step >= -kMaxStep && counted.step <= kMaxStep &&
          std::ranges::all_of(loop.header->nodes, is_header_work) &&
          std::ranges::all_of(counted.body->nodes, is_plain) &&
          std::ranges::count_if(counted.body->nodes, has_code) <= kMaxBodyNodes;

@@ -3,6 +3,11 @@
 #include <cstring>
 
 namespace hearth::kernels {
+
+// The linker gives the bounds of a section.
+[[gnu::visibility("hidden")]] extern const uint8_t move_few_start[] asm("__start_hearth_move_few");
+[[gnu::visibility("hidden")]] extern const uint8_t move_few_end[] asm("__stop_hearth_move_few");
+
 namespace {
 
 using Bytes16 = uint8_t __attribute__((vector_size(16)));
@@ -27,6 +32,23 @@ template <class T>
   load(tail, from + bytes - sizeof(T));
   store(to, head);
   store(to + bytes - sizeof(T), tail);
+}
+
+[[gnu::always_inline]] inline void move_at_once(uint8_t* to, const uint8_t* from, size_t bytes) {
+  if (bytes > 32) {
+    Bytes16 second;
+    Bytes16 third;
+    load(second, from + 16);
+    load(third, from + bytes - 32);
+    move_ends<Bytes16>(to, from, bytes);
+    store(to + 16, second);
+    return store(to + bytes - 32, third);
+  }
+  if (bytes >= 16) return move_ends<Bytes16>(to, from, bytes);
+  if (bytes >= 8) return move_ends<uint64_t>(to, from, bytes);
+  if (bytes >= 4) return move_ends<uint32_t>(to, from, bytes);
+  if (bytes >= 2) return move_ends<uint16_t>(to, from, bytes);
+  if (bytes == 1) *to = *from;
 }
 
 // The ends are read first and written last, so the aligned blocks between them may overlap them.
@@ -67,13 +89,14 @@ void move_swapped(uint8_t* to, const uint8_t* from, size_t bytes, T (*swap)(T)) 
 void move_elements(void* to, const void* from, size_t bytes) {
   auto* target = static_cast<uint8_t*>(to);
   const auto* source = static_cast<const uint8_t*>(from);
-  if (bytes > 32) return move_many(target, source, bytes);
-  if (bytes >= 16) return move_ends<Bytes16>(target, source, bytes);
-  if (bytes >= 8) return move_ends<uint64_t>(target, source, bytes);
-  if (bytes >= 4) return move_ends<uint32_t>(target, source, bytes);
-  if (bytes >= 2) return move_ends<uint16_t>(target, source, bytes);
-  if (bytes == 1) *target = *source;
+  bytes > kFewBytes ? move_many(target, source, bytes) : move_at_once(target, source, bytes);
 }
+
+[[gnu::section("hearth_move_few"), gnu::noinline]] void move_few(void* to, const void* from, size_t bytes) {
+  move_at_once(static_cast<uint8_t*>(to), static_cast<const uint8_t*>(from), bytes);
+}
+
+bool is_in_move_few(const uint8_t* instruction) { return instruction >= move_few_start && instruction < move_few_end; }
 
 void move_swapped(void* to, const void* from, size_t bytes, size_t element_size) {
   auto* target = static_cast<uint8_t*>(to);

@@ -56,8 +56,12 @@ Built unsafe_update(const Call& call) {
 }
 
 int32_t copy_unless_it_faults(Ref from, int64_t from_offset, Ref to, int64_t to_offset, size_t bytes) {
-  const auto copy = [&] { kernels::move_elements(&to.field<char>(to_offset), &from.field<char>(from_offset), bytes); };
-  return survives_faults(copy) ? 1 : 0;
+  char* target = &to.field<char>(to_offset);
+  const char* source = &from.field<char>(from_offset);
+  if (bytes > kernels::kFewBytes)
+    return survives_faults([=] { kernels::move_elements(target, source, bytes); }) ? 1 : 0;
+  kernels::move_few(target, source, bytes);
+  return 1;
 }
 
 // The caller has checked that neither side is an object with references. After a fault the interpreter starts over.
