@@ -79,8 +79,8 @@ void Collector::resize_young() {
   spaces->eden.set_capacity(eden);
   spaces->eden.release_beyond(kept);
   for (Space& survivors : spaces->survivor_spaces) {
-    survivors.set_capacity(HeapLimits::survivors_for(eden));
-    survivors.release_beyond(HeapLimits::survivors_for(kept));
+    survivors.set_capacity(HeapLimits::survivors_for(kept));
+    survivors.release_beyond(survivors.capacity());
   }
 }
 
@@ -117,16 +117,21 @@ bool Collector::collect(std::span<Thread* const> threads, Depth depth, GcCause c
 // time.
 void Collector::resume_background_work() {
   constexpr size_t kLeastToPrepare = 16 * kMiB;
-  const size_t growth = promoted_bytes_ - std::min(promoted_bytes_, spaces->holes.bytes() + spaces->unswept_bytes);
+  const size_t expected = survived_bytes_ < kLeastToPrepare ? 0 : survived_bytes_;
+  const size_t growth = 2 * expected - std::min(2 * expected, spaces->holes.bytes() + spaces->unswept_bytes);
   const size_t room = policy_.old_limit() - std::min(spaces->old.used(), policy_.old_limit());
-  pages_to_prepare_ = growth < kLeastToPrepare ? AddressRange() : spaces->old.untouched_within(std::min(growth, room));
-  if (pages_to_prepare_.size() != 0 || old_.has_background_work()) work_in_background([] { collector->work(); });
+  Space& survivors = spaces->next_survivors();
+  pages_to_prepare_ = {survivors.next(std::min(expected, survivors.capacity())),
+                       spaces->old.next(std::min(growth, room))};
+  if (expected != 0 || old_.has_background_work()) work_in_background([] { collector->work(); });
 }
 
 void Collector::work() {
   constexpr size_t kStep = 2 * kMiB;
-  for (uintptr_t at = pages_to_prepare_.start; at < pages_to_prepare_.end && !background_must_stop(); at += kStep) {
-    populate_pages(at, std::min(at + kStep, pages_to_prepare_.end));
+  for (const AddressRange pages : pages_to_prepare_) {
+    for (uintptr_t at = pages.start; at < pages.end && !background_must_stop(); at += kStep) {
+      populate_pages(at, std::min(at + kStep, pages.end));
+    }
   }
   if (old_.has_background_work()) old_.work();
 }
@@ -174,7 +179,6 @@ void Collector::collect_young_generation(std::span<Thread* const> threads, uint3
   const size_t work = survived_bytes_ + spaces->old.used() / 256 + threads.size() * 4 * kKiB;
   const YoungOutcome outcome = collect_young(threads, tenuring_age, old_.is_marking(), workers_for(work));
   if (old_.is_marking()) old_.retrace(outcome.cleaned_cards);
-  promoted_bytes_ = outcome.promoted_bytes;
   survived_bytes_ = outcome.promoted_bytes + spaces->survivors().used();
 
   if (stress(Stress::kMoveObjects)) {
@@ -186,7 +190,8 @@ void Collector::collect_young_generation(std::span<Thread* const> threads, uint3
   } else if (tenuring_age != 0) {
     const int64_t now = uptime_nanos();
     const int64_t previous = std::max(heap_statistics.young.end_nanos, heap_statistics.full.end_nanos);
-    policy_.note_young_collection(now - start, now - previous, spaces->old.used(), outcome.survivor_bytes_by_age);
+    policy_.note_young_collection(now - start, now - previous, spaces->old.used(), survived_bytes_,
+                                  outcome.survivor_bytes_by_age);
   }
 }
 

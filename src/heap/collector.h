@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -50,8 +51,7 @@ class Collector {
   OldCollection old_;
   size_t eden_bottom_ = 0;     // Where the stress mode has allocation start, as an offset.
   size_t survived_bytes_ = 0;  // In the latest young collection: the best guess at the next one's work.
-  size_t promoted_bytes_ = 0;  // Of those.
-  AddressRange pages_to_prepare_;
+  std::array<AddressRange, 2> pages_to_prepare_{};
 };
 
 extern constinit Immortal<Collector> collector;

@@ -27,8 +27,8 @@ bool takes_more_than(int64_t pause, int64_t interval, double share) {
   return static_cast<double>(pause) > share * static_cast<double>(interval);
 }
 
-// About what a young collection can copy in half the pause that is aimed at.
-size_t bytes_per_pause(const HeapLimits& limits) { return static_cast<size_t>(limits.pause_nanos / 2); }
+// About what a young collection can copy in the pause that is aimed at: a byte a nanosecond.
+size_t bytes_per_pause(const HeapLimits& limits) { return static_cast<size_t>(limits.pause_nanos); }
 
 }  // namespace
 
@@ -75,13 +75,14 @@ SizingPolicy::SizingPolicy(const HeapLimits& limits) : limits_(limits), wanted_e
   set_old_thresholds();
 }
 
-void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t old_used,
+void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t old_used, size_t survived,
                                          std::span<const size_t> bytes_by_age) {
   constexpr int kCheapCollectionsToShrink = 16;
   cheap_young_collections_ = takes_more_than(pause, interval, 0.003) ? 0 : cheap_young_collections_ + 1;
-  // Aim at a third of the goal. Below a floor, a smaller eden would not shorten what else a pause does.
-  const double growth = std::min(static_cast<double>(limits_.pause_nanos) / 3 / static_cast<double>(pause + 1), 2.0);
-  affordable_eden_ = std::max(percent_of(eden_capacity(old_used), 100 * growth), bytes_per_pause(limits_));
+  // Aim at a third of the goal; but where little survives, a smaller eden would not shorten what else a pause does.
+  const double by_time = static_cast<double>(limits_.pause_nanos) / 3 / static_cast<double>(pause + 1);
+  const double by_bytes = static_cast<double>(bytes_per_pause(limits_)) / 8 / static_cast<double>(survived + 1);
+  affordable_eden_ = percent_of(eden_capacity(old_used), 100 * std::min(std::max(by_time, by_bytes), 2.0));
   // Past the size of a processor's last cache, more eden costs misses as well as memory.
   if (takes_more_than(pause, interval, wanted_eden_ < 32 * kMiB ? 0.02 : 0.05)) {
     wanted_eden_ = std::max(wanted_eden_, std::min({2 * wanted_eden_, kEdenBeyondOld + old_used, affordable_eden_}));
@@ -117,7 +118,7 @@ void SizingPolicy::set_old_thresholds() {
   const size_t free = limits_.max - std::min(live_, limits_.max);
   old_limit_ = live_ + free * 3 / 4;  // The last quarter is kept for eden.
   // A large heap needs room to fill while it is being marked.
-  old_threshold_ = std::min({wanted, old_limit_, std::max(live_ + free / 2, 2 * bytes_per_pause(limits_))});
+  old_threshold_ = std::min({wanted, old_limit_, std::max(live_ + free / 2, bytes_per_pause(limits_))});
 }
 
 OldStep SizingPolicy::old_step(const OldState& old) const {

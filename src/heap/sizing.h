@@ -47,7 +47,8 @@ class SizingPolicy {
   explicit SizingPolicy(const HeapLimits& limits);
 
   // `interval` is the time from the end of the previous collection of that kind to the end of this one.
-  void note_young_collection(int64_t pause, int64_t interval, size_t old_used, std::span<const size_t> bytes_by_age);
+  void note_young_collection(int64_t pause, int64_t interval, size_t old_used, size_t survived,
+                             std::span<const size_t> bytes_by_age);
   void note_old_collection(int64_t cost, int64_t interval, size_t live);
 
   // Eden's size with that much in the old space: what is wanted, or what is left.

@@ -21,10 +21,10 @@ void Space::zero(AddressRange claimed, bool will_touch) const {
 
 void Space::reset_top(uintptr_t top) { touched_end_ = std::max(touched_end_, top_.exchange(top)); }
 
-AddressRange Space::untouched_within(size_t bytes) {
-  const uintptr_t start = std::max(touched_end_, top());
-  touched_end_ = std::max(start, std::min(top() + bytes, reserved_.end));
-  return {start, touched_end_};
+AddressRange Space::next(size_t bytes) {
+  const AddressRange range{top(), std::min(top() + bytes, reserved_.end)};
+  touched_end_ = std::max(touched_end_, range.end);
+  return range;
 }
 
 void Space::release_beyond(size_t bytes) {

@@ -37,8 +37,8 @@ class Space {
   // These need a stopped world.
   void reset_top(uintptr_t top);
   void set_capacity(size_t bytes) { limit_ = std::min(start() + bytes, reserved_.end); }
-  // The part of the next `bytes` that has never been claimed. It counts as touched from now on.
-  AddressRange untouched_within(size_t bytes);
+  // What would be claimed next, for a caller that is going to touch it.
+  AddressRange next(size_t bytes);
   // Gives back the pages beyond the first `bytes`, which cover all that is in use.
   void release_beyond(size_t bytes);
 

@@ -37,6 +37,14 @@ Ref forwardee(uint64_t header) { return Ref::from_bits(header >> 32); }
   copy(bytes - 16, 16);
 }
 
+// What an object refers to was mostly allocated just before or after it. Depth-first copying would wait for each line
+// in turn, and breadth-first would part objects from their contents.
+[[gnu::always_inline]] inline void prefetch_neighbours(Ref object) {
+#pragma GCC unroll 4
+  for (const int distance : {-768, -384, -128, 256})
+    __builtin_prefetch(reinterpret_cast<void*>(object.address() + distance), 1);
+}
+
 // Other workers may be cleaning these cards; `take_card` decides who has one.
 uint8_t* find_dirty_card(uint8_t* card, const uint8_t* end) {
   return static_cast<uint8_t*>(std::memchr(card, GcFastPaths::kDirtyCard, end - card));
@@ -178,6 +186,7 @@ class alignas(64) Evacuator final : public Tracer {
   [[gnu::always_inline]] Ref evacuate(Ref object) {
     uint64_t header = header_of(object).load(std::memory_order_relaxed);
     if ((header & kForwarded) != 0) return forwardee(header);
+    prefetch_neighbours(object);
     const Class& cls = *from_low_address<Class>(static_cast<uint32_t>(header));
     const size_t bytes = size_with_class(object, cls);
 
@@ -191,6 +200,10 @@ class alignas(64) Evacuator final : public Tracer {
       if (address == 0) address = old_.allocate(bytes);
       HEARTH_CHECK(address != 0);
     }
+
+    // A compare-and-swap waits for all earlier stores, so they must not miss the cache.
+    constexpr size_t kBytesAhead = 512;
+    if (kParallel) __builtin_prefetch(reinterpret_cast<void*>(address + kBytesAhead), 1);
 
     // Other workers only store the copy's address, so it may be published before it is filled.
     const Ref copy = Ref::at(address);
