@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Hearth VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEARTH_DEBUG "Compile the debug checks in" OFF)
@@ -22,7 +22,6 @@ set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS 
 add_library(jvm SHARED)
 target_link_libraries(jvm PRIVATE hearth_objects)
 target_link_options(jvm PRIVATE
-  -static-libstdc++ -static-libgcc
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libjvm.map"
   LINKER:-z,defs LINKER:-Bsymbolic LINKER:--as-needed LINKER:--build-id LINKER:-O1)
 set_target_properties(jvm PROPERTIES

@@ -43,7 +43,8 @@ lint: configure
 	@tools/lint $(BUILD)
 
 format:
-	@git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format -i
+	@tools/install-packages lint
+	@git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-22 -i
 
 clean:
 	rm -rf build

@@ -12,7 +12,7 @@ set(CPACK_PACKAGE_DESCRIPTION "A JDK home in /usr/${home} whose JIT never gives 
 set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};Hearth;own;/")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION java)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "openjdk-17-jdk-headless, libc6 (>= 2.36), libstdc++6 (>= 12)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openjdk-17-jdk-headless, libc6 (>= 2.36)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libzydis4.0)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

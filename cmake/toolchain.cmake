@@ -1,5 +1,9 @@
 # The compiler settings that the VM and its tests share, as the interface target hearth_settings.
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Hearth needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}: set CXX")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -20,7 +24,8 @@ target_compile_options(hearth_settings INTERFACE
   -O2 -g1 -mpopcnt -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fno-omit-frame-pointer
   -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec -ffunction-sections -fdata-sections
   -Wall -Wextra -Werror -Wno-invalid-offsetof $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-pointer>)
-target_link_options(hearth_settings INTERFACE LINKER:--gc-sections)
+# The compiler's libraries are newer than the system's, and an installed Hearth must not need them.
+target_link_options(hearth_settings INTERFACE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 
 find_program(MOLD mold)
 if(MOLD)
@@ -34,7 +39,7 @@ set(CMAKE_CXX_ARCHIVE_APPEND "<CMAKE_AR> qT <TARGET> <OBJECTS>")
 # Parsing the standard headers is half of a file's compile time.
 function(precompile_headers target)
   target_precompile_headers(${target} PRIVATE ${ARGN}
-    <algorithm> <array> <atomic> <bit> <functional> <map> <memory> <mutex> <optional> <span> <string> <vector> <fmt/core.h>)
+    <algorithm> <array> <atomic> <bit> <functional> <map> <memory> <mutex> <optional> <span> <string> <utility> <vector> <fmt/core.h>)
   # The precompiled file differs from build to build; ccache hashes this in its place.
   file(CONFIGURE OUTPUT "CMakeFiles/${target}.dir/cmake_pch.hxx.gch.sum" CONTENT "${CMAKE_CXX_COMPILER_VERSION}")
 endfunction()

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace hearth {
 
@@ -24,10 +25,7 @@ constexpr T align_down(T value, size_t alignment) {
 constexpr bool fits_int8(int64_t value) { return value == static_cast<int8_t>(value); }
 constexpr bool fits_int32(int64_t value) { return value == static_cast<int32_t>(value); }
 
-template <class Enum>
-constexpr std::underlying_type_t<Enum> raw(Enum value) {
-  return static_cast<std::underlying_type_t<Enum>>(value);
-}
+constexpr auto raw(auto enumerator) { return std::to_underlying(enumerator); }
 
 inline uintptr_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 

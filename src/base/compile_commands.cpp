@@ -25,8 +25,7 @@ std::string with_slashes(std::string_view class_name) {
 }
 
 std::vector<std::string_view> words_of(std::string& text) {
-  std::ranges::replace_if(
-      text, [](char c) { return c == ',' || c == '\t' || c == '\r'; }, ' ');
+  std::ranges::replace_if(text, [](char c) { return c == ',' || c == '\t' || c == '\r'; }, ' ');
   return split(text, ' ');
 }
 
@@ -74,10 +73,10 @@ class CommandParser {
   // The class, the name and the descriptor may be words of their own.
   std::optional<MethodPattern> take_pattern() {
     std::string text(take());
-    const bool lacks_name = text.find("::") == std::string::npos && text.find('(') == std::string::npos;
+    const bool lacks_name = !text.contains("::") && text.find('(') == std::string::npos;
     // In "java.lang.String indexOf", the last dot only seems to begin a name.
-    const bool is_class = !parse_hotspot_pattern(text) ||
-                          (lacks_name && std::ranges::count(text, '.') > 1 && text.find('/') == std::string::npos);
+    const bool is_class =
+        !parse_hotspot_pattern(text) || (lacks_name && std::ranges::count(text, '.') > 1 && !text.contains('/'));
     if (is_class && !peek().empty()) text.append("::").append(take());
     if (peek().starts_with('(')) text.append(take());
     return parse_hotspot_pattern(text);

@@ -71,7 +71,7 @@ std::optional<MappedFile> MappedFile::open(const std::string& path) {
 }
 
 std::optional<MappedFile> MappedFile::of(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor, &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode)) {
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;

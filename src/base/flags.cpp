@@ -143,7 +143,7 @@ std::optional<Flag> find_flag(std::string_view name) {
   for (const Row& row : kRows) {
     if (name == row.name) return row.flag();
   }
-  if (name.find(' ') != std::string_view::npos) return std::nullopt;
+  if (name.contains(' ')) return std::nullopt;
   std::string word = fmt::format(" {} ", name);
   for (const HotSpotGroup& group : kHotSpotGroups) {
     size_t at = group.names.find(word);

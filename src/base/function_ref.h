@@ -13,8 +13,8 @@ template <class R, class... Args>
 class FunctionRef<R(Args...)> {
  public:
   template <class F>
-  requires(!std::is_same_v<std::remove_cvref_t<F>, FunctionRef>)
-      FunctionRef(const F& callable)  // NOLINT(google-explicit-constructor)
+    requires(!std::is_same_v<std::remove_cvref_t<F>, FunctionRef>)
+  FunctionRef(const F& callable)  // NOLINT(google-explicit-constructor)
       : callable_(&callable), thunk_([](const void* target, Args... arguments) -> R {
           return (*static_cast<const F*>(target))(std::forward<Args>(arguments)...);
         }) {}

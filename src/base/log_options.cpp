@@ -50,7 +50,7 @@ Problem parse_selections(std::string_view text, LogOutput& output, std::vector<s
       output.topics &= ~topics;
     } else if (level.empty() || level == "info" || level == "debug" || level == "trace") {
       output.topics |= topics;
-      if (topics == 0 && tags.find("jfr") == std::string_view::npos) silent.push_back(tags);
+      if (topics == 0 && !tags.contains("jfr")) silent.push_back(tags);
     } else {
       return fmt::format("there is no level '{}'", level);
     }

@@ -14,7 +14,7 @@ std::optional<std::vector<std::string>> split_option_words(std::string_view text
       continue;
     }
     std::string& word = words.emplace_back();
-    for (; at < text.size() && kSpace.find(text[at]) == std::string_view::npos; ++at) {
+    for (; at < text.size() && !kSpace.contains(text[at]); ++at) {
       if (text[at] != '"' && text[at] != '\'') {
         word += text[at];
         continue;

@@ -26,7 +26,7 @@ bool Options::assertions_enabled(std::string_view class_name, bool is_system_cla
   for (const AssertionDirective& directive : assertion_directives) {
     size_t length = directive.name.size();
     bool applies = !directive.is_package ? name == directive.name
-                   : length == 0         ? name.find('.') == std::string::npos
+                   : length == 0         ? !name.contains('.')
                                          : name.starts_with(directive.name) && name[length] == '.';
     if (applies && length >= longest) {
       longest = length;

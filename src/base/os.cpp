@@ -27,7 +27,7 @@ const ContainerLimits& container_limits() {
 }
 
 struct sysinfo system_memory() {
-  struct sysinfo info {};
+  struct sysinfo info{};
   sysinfo(&info);
   return info;
 }

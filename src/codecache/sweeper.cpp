@@ -17,7 +17,7 @@ namespace {
 constinit Immortal<std::vector<OwnedSafepointTable>> orphans;
 constinit Guarded<SweeperStatistics, Rank::kLeaf> statistics;
 
-int64_t count_time_since(int64_t start_nanos, int64_t SweeperStatistics::*count) {
+int64_t count_time_since(int64_t start_nanos, int64_t SweeperStatistics::* count) {
   const int64_t nanos = monotonic_nanos() - start_nanos;
   auto locked = statistics.lock();
   ++(*locked.*count);

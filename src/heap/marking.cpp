@@ -27,11 +27,6 @@ struct Stretch {
   WorkPool pool{};
 };
 
-template <class T>
-void append(std::vector<T>& whole, const std::vector<T>& part) {
-  whole.insert(whole.end(), part.begin(), part.end());
-}
-
 template <bool kParallel>
 class alignas(64) Marker final : public Tracer {
  public:
@@ -54,9 +49,9 @@ class alignas(64) Marker final : public Tracer {
   }
 
   void add_to(Marking::Findings& all) const {
-    append(all.tasks, found_.tasks);
-    append(all.discovered, found_.discovered);
-    append(all.roots, found_.roots);
+    all.tasks.append_range(found_.tasks);
+    all.discovered.append_range(found_.discovered);
+    all.roots.append_range(found_.roots);
     all.live_bytes += found_.live_bytes;
   }
 
@@ -122,7 +117,7 @@ class alignas(64) Marker final : public Tracer {
       }
       if (kParallel) shared_->pool.share_if_wanted(tasks_);
     }
-    append(found_.tasks, tasks_.take_oldest(tasks_.size()));
+    found_.tasks.append_range(tasks_.take_oldest(tasks_.size()));
     while (head != tail) found_.tasks.push_back(queue[head++ % kQueueLength].address());
   }
 

@@ -95,7 +95,7 @@ class alignas(64) Evacuator final : public Tracer {
     old_.retire();
     holes_.retire();
     for (const uint32_t card : cards_to_dirty_) gc_fast_paths.card_table[card] = GcFastPaths::kDirtyCard;
-    total.cleaned_cards.insert(total.cleaned_cards.end(), cleaned_cards_.begin(), cleaned_cards_.end());
+    total.cleaned_cards.append_range(cleaned_cards_);
     for (size_t age = 0; age <= status::kMaxAge; ++age) total.survivor_bytes_by_age[age] += bytes_by_age_[age];
   }
 
@@ -271,8 +271,7 @@ YoungOutcome evacuate_all(Evacuation& shared, int workers) {
   run_on_workers(workers, [&](int number) { evacuators[number].run(shared); });
 
   std::vector<Ref> discovered;
-  for (const auto& each : evacuators)
-    discovered.insert(discovered.end(), each.discovered().begin(), each.discovered().end());
+  for (const auto& each : evacuators) discovered.append_range(each.discovered());
   process_references(discovered, evacuators[0]);
   visit_young_weak_roots([&](Ref* root) { *root = evacuators[0].survivor_of(*root); });
 

@@ -100,7 +100,7 @@ std::vector<Method*> Class::declared_methods() const {
   declared.reserve(methods().size());
   for (Method& method : methods()) declared.push_back(&method);
   if (history == nullptr) return declared;
-  declared.insert(declared.end(), history->added.begin(), history->added.end());
+  declared.append_range(history->added);
   std::erase_if(declared, [](const Method* method) { return method->is_deleted(); });
   return declared;
 }

@@ -89,7 +89,7 @@ void LoaderData::add_root(Ref* root) {
 void LoaderData::add_dependency(LoaderData& other) {
   if (&other == this || other.permanent_) return;
   const LockGuard guard(mutex);
-  if (std::ranges::find(dependencies_, &other) == dependencies_.end()) dependencies_.push_back(&other);
+  if (!std::ranges::contains(dependencies_, &other)) dependencies_.push_back(&other);
 }
 
 void LoaderData::remove_dependency(LoaderData& other) {

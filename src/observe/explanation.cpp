@@ -25,8 +25,7 @@ using Kind = Entry::Kind;
 // With a dot before each part, so that a pattern may begin with any of them, and use any separator.
 std::string dotted_parts(std::string_view name) {
   std::string text = "." + dotted_name(name);
-  std::ranges::replace_if(
-      text, [](char c) { return c == '$' || c == '#'; }, '.');
+  std::ranges::replace_if(text, [](char c) { return c == '$' || c == '#'; }, '.');
   return text;
 }
 

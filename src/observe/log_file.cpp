@@ -19,7 +19,7 @@ bool LogFile::open(std::string path, int64_t kept, int64_t rotate_at) {
   LockGuard guard(mutex_);
   path_ = std::move(path);
   // A device, a pipe or a link such as /dev/stdout must not be renamed.
-  struct stat status {};
+  struct stat status{};
   kept_ = lstat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode) ? 0 : kept;
   rotate_at_ = kept_ > 0 ? rotate_at : 0;
   return start_file();
@@ -40,7 +40,7 @@ std::string LogFile::oldest_archive() const {
   std::pair<time_t, int64_t> oldest_time;
   for (int64_t number = 0; number < kept_; ++number) {
     std::string name = fmt::format("{}.{:0{}}", path_, number, std::to_string(kept_ - 1).size());
-    struct stat status {};
+    struct stat status{};
     if (stat(name.c_str(), &status) != 0) return name;
     std::pair<time_t, int64_t> time(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     if (oldest.empty() || time < oldest_time) {

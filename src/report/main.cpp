@@ -85,8 +85,8 @@ void read_log(int descriptor, const std::string& name, History& history) {
 }
 
 bool is_same_file(int descriptor, const std::string& path) {
-  struct stat first {};
-  struct stat second {};
+  struct stat first{};
+  struct stat second{};
   return fstat(descriptor, &first) == 0 && stat(path.c_str(), &second) == 0 && S_ISREG(first.st_mode) &&
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }

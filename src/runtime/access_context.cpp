@@ -26,7 +26,7 @@ Result<Ref> stack_access_control_context(Mutator& m) {
       mirror = cursor.reference_local(kCallerLocal).value_or(Ref());
     }
     const Ref domain = mirror.is_null() ? Ref() : get(mirror, field::Class_protectionDomain);
-    if (domain && std::ranges::find(domains, domain) == domains.end()) domains.push_back(domain);
+    if (domain && !std::ranges::contains(domains, domain)) domains.push_back(domain);
   }
   if (domains.empty() && is_privileged && privileged_context.is_null()) return Ref();
 

@@ -64,9 +64,7 @@ class Invalidator final : public HierarchyObserver, public HeapClient {
       }
     }
     if (broken.empty()) return;
-    const auto is_broken = [&](const Assumption& assumption) {
-      return std::ranges::find(broken, assumption) != broken.end();
-    };
+    const auto is_broken = [&](const Assumption& assumption) { return std::ranges::contains(broken, assumption); };
     discard_code_if(
         m, "a new class overrides a method that it called directly",
         [&](const Assumption& assumption, const SafepointTable& /*table*/) { return is_broken(assumption); });

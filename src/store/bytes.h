@@ -27,7 +27,7 @@ class Writer {
     bytes_.push_back(static_cast<uint8_t>(value));
   }
   void word(uint64_t value) { append(bytes_of<uint64_t>({&value, 1})); }
-  void append(Bytes bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+  void append(Bytes bytes) { bytes_.append_range(bytes); }
   template <class T>
   void array(std::span<const T> values) {
     number(values.size());

@@ -23,7 +23,7 @@ bool is_trusted(int descriptor, struct stat& status) {
 // Root, run with a user's environment, must not leave that user a cache which only root can open.
 bool create(const std::string& path, bool with_parent) {
   const std::string parent = path.substr(0, path.find_last_of('/', path.find_last_not_of('/')) + 1) + '.';
-  struct stat status {};
+  struct stat status{};
   if (stat(parent.c_str(), &status) != 0) {
     if (!with_parent || !create(parent.substr(0, parent.size() - 1), false)) return false;
   } else if (geteuid() == 0 && status.st_uid != 0) {
@@ -45,7 +45,7 @@ std::string default_path() {
 }
 
 std::optional<Directory> Directory::checked(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   if (is_trusted(descriptor, status))
     return Directory(descriptor, status.st_uid == geteuid() && (status.st_mode & S_IWUSR) != 0);
   if (descriptor >= 0) close(descriptor);
@@ -71,7 +71,7 @@ std::optional<Directory> Directory::child(const std::string& name, IfMissing if_
 
 std::optional<MappedFile> Directory::map(const std::string& name) const {
   const int file = openat(descriptor_, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  struct stat status {};
+  struct stat status{};
   std::optional<MappedFile> mapped = is_trusted(file, status) ? MappedFile::of(file) : std::nullopt;
   if (file >= 0) close(file);
   return mapped;

@@ -115,7 +115,7 @@ class RecordWriter {
   }
 
   template <class Edges>
-  bool write_edges(Writer& out, Edges LoaderTables::*edges, const ObjectNumbers& sources) const {
+  bool write_edges(Writer& out, Edges LoaderTables::* edges, const ObjectNumbers& sources) const {
     for (const LoaderData* loader : loaders_) {
       for (const uint64_t each : loader->tables->*edges) {
         const auto from = sources.find(each >> 32);

@@ -15,7 +15,8 @@ template <class T>
 class [[nodiscard]] Result {
  public:
   template <class U>
-  requires std::is_convertible_v<U, T> Result(U&& value)  // NOLINT(google-explicit-constructor)
+    requires std::is_convertible_v<U, T>
+  Result(U&& value)  // NOLINT(google-explicit-constructor)
       : value_(std::forward<U>(value)), ok_(true) {}
   Result(Raised /*unused*/) : value_(), ok_(false) {}  // NOLINT(google-explicit-constructor)
 

@@ -184,7 +184,7 @@ uint32_t SafepointTableWriter::share_record() {
   }
   const auto offset = static_cast<uint32_t>(parts_.data.size());
   records_.emplace(hash, offset);
-  parts_.data.insert(parts_.data.end(), record_.begin(), record_.end());
+  parts_.data.append_range(record_);
   return offset + 1;
 }
 
@@ -236,7 +236,7 @@ SafepointTableParts SafepointTableWriter::finish(std::vector<Entry> entries) && 
     write(parts_.data, entry.return_offset - previous);
     previous = entry.return_offset;
     write(parts_.data, record_.size());
-    parts_.data.insert(parts_.data.end(), record_.begin(), record_.end());
+    parts_.data.append_range(record_);
   }
   return std::move(parts_);
 }

@@ -46,7 +46,7 @@ DIR* open_own_directory(const std::string& path) {
   mkdir(path.c_str(), S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH);
   const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (descriptor < 0) return nullptr;
-  struct stat status {};
+  struct stat status{};
   const bool is_own =
       fstat(descriptor, &status) == 0 && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
   DIR* directory = is_own ? fdopendir(descriptor) : nullptr;
@@ -143,7 +143,7 @@ std::string find_counter_file(int process) {
   time_t newest_time = 0;
   glob(fmt::format("{}/tmp/hsperfdata_*/{}", root, id).c_str(), GLOB_NOSORT, nullptr, &matches);
   for (const char* path : std::span(matches.gl_pathv, matches.gl_pathc)) {
-    struct stat status {};
+    struct stat status{};
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_ctime < newest_time) continue;
     newest = path;
     newest_time = status.st_ctime;

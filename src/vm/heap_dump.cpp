@@ -57,7 +57,7 @@ HeapDumpOutcome dump_heap(Mutator& m, const HeapDumpRequest& request) {
   const int64_t start = monotonic_nanos();
   const std::string path = with_process_id(request.path);
   // A new file, since others may have the old one open, or be allowed to.
-  struct stat status {};
+  struct stat status{};
   if (request.overwrites && lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) unlink(path.c_str());
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly);
   if (descriptor < 0) return {false, fmt::format("Unable to create {}: {}", path, std::strerror(errno))};

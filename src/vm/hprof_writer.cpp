@@ -58,7 +58,7 @@ void HprofWriter::values(const void* first, size_t size, size_t count) {
 
 void HprofWriter::flush() {
   if (segment_ != kNoSegment) {
-    const uint32_t length = __builtin_bswap32(used_ - segment_);
+    const uint32_t length = std::byteswap<uint32_t>(used_ - segment_);
     std::memcpy(&buffer_[segment_ - sizeof length], &length, sizeof length);
     segment_ = kNoSegment;
   }

@@ -41,9 +41,9 @@ class HprofWriter {
   void finish();
 
   void u1(uint8_t value) { put(value); }
-  void u2(uint16_t value) { put(__builtin_bswap16(value)); }
-  void u4(uint32_t value) { put(__builtin_bswap32(value)); }
-  void id(uint64_t value) { put(__builtin_bswap64(value)); }
+  void u2(uint16_t value) { put(std::byteswap<uint16_t>(value)); }
+  void u4(uint32_t value) { put(std::byteswap<uint32_t>(value)); }
+  void id(uint64_t value) { put(std::byteswap<uint64_t>(value)); }
   void bytes(std::string_view text);
   // From `count` native values of 1, 2, 4 or 8 bytes.
   void values(const void* first, size_t size, size_t count);

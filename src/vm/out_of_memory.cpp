@@ -26,7 +26,7 @@ void print(std::string_view text) { write_fully(vm_output(), text); }
 void write_dump(Mutator& m, std::string_view what) {
   const int level = options().heap_dump_gzip_level;
   std::string path = text_of_flag("HeapDumpPath");
-  struct stat status {};
+  struct stat status{};
   const bool is_directory = stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
   if (is_directory && !path.ends_with('/')) path += '/';
   if (is_directory || path.empty()) path += level != 0 ? "java_pid%p.hprof.gz" : "java_pid%p.hprof";

@@ -62,15 +62,15 @@ void ignore_signal(int /*signal*/) {}
 
 // SIG_ERR on failure.
 sighandler_t set_handler(int signal, sighandler_t handler) {
-  struct sigaction action {};
-  struct sigaction earlier {};
+  struct sigaction action{};
+  struct sigaction earlier{};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   return sigaction(signal, &action, &earlier) == 0 ? earlier.sa_handler : SIG_ERR;
 }
 
 struct sigaction action_of(int signal) {
-  struct sigaction action {};
+  struct sigaction action{};
   sigaction(signal, nullptr, &action);
   return action;
 }
@@ -110,7 +110,7 @@ void run_dispatcher(Mutator& m) {
 void install_signal_handlers() {
   sigset_t needed;
   sigemptyset(&needed);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = &on_fatal_signal;
   // A fault while the report is being written must reach the handler again.
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER | SA_ONSTACK;

@@ -8,7 +8,7 @@ namespace hearth {
 namespace {
 
 bool is_one_of(uint8_t byte, std::initializer_list<uint8_t> candidates) {
-  return std::ranges::find(candidates, byte) != candidates.end();
+  return std::ranges::contains(candidates, byte);
 }
 
 // Of the ModR/M byte, with the SIB byte and the displacement that it calls for.

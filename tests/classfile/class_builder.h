@@ -32,7 +32,7 @@ inline Bytes u4(size_t value) { return {u2(value >> 16), u2(value)}; }
 // A u2 count and the rows.
 inline Bytes counted(const std::vector<Bytes>& rows) {
   Bytes table = u2(rows.size());
-  for (const Bytes& row : rows) table.insert(table.end(), row.begin(), row.end());
+  for (const Bytes& row : rows) table.append_range(row);
   return table;
 }
 
@@ -68,7 +68,7 @@ class ClassBuilder {
   }
   Bytes utf8(std::string_view text) {
     Bytes body = u2(text.size());
-    body.insert(body.end(), text.begin(), text.end());
+    body.append_range(text);
     return constant(PoolTag::kUtf8, body);
   }
   Bytes class_ref(std::string_view name) { return constant(PoolTag::kClass, utf8(name)); }
@@ -106,7 +106,7 @@ class ClassBuilder {
   BuiltClass build(const ParseOptions& options = {}) {
     const Bytes declaration = {u2(flags), class_ref("Subject"), class_ref(super_name), u2(0)};
     Bytes bytes = {u4(0xcafebabe), u2(minor), u2(major), u2(pool_.size() + 1)};
-    for (const Bytes& entry : pool_) bytes.insert(bytes.end(), entry.begin(), entry.end());
+    for (const Bytes& entry : pool_) bytes.append_range(entry);
     bytes = {bytes, declaration, counted(fields_), counted(methods_), counted(attributes)};
     return {bytes, parse_class_file(bytes, options)};
   }

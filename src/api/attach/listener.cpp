@@ -38,14 +38,14 @@ bool is_trusted(uid_t user) { return user == geteuid() || user == 0; }
 
 bool has_been_asked() {
   return std::ranges::any_of(std::array{".", "/tmp"}, [](const char* directory) {
-    struct stat status {};
+    struct stat status{};
     return lstat(fmt::format("{}/.attach_pid{}", directory, getpid()).c_str(), &status) == 0 &&
            is_trusted(status.st_uid);
   });
 }
 
 bool is_socket_in_place() {
-  struct stat status {};
+  struct stat status{};
   return listening >= 0 && lstat(socket_path().c_str(), &status) == 0 && S_ISSOCK(status.st_mode) &&
          status.st_uid == geteuid();
 }

@@ -65,7 +65,7 @@ class MemberAdder {
       out.u2(rows.count);
       copied += 2;
       copy_to(end);
-      out.bytes.insert(out.bytes.end(), rows.bytes.begin(), rows.bytes.end());
+      out.bytes.append_range(rows.bytes);
     };
     extend(start + kPoolCountOffset, pool_end, pool_);
     extend(fields, methods, fields_);
@@ -90,7 +90,7 @@ class MemberAdder {
   size_t add_text(std::string_view text) {
     pool_.bytes.push_back(static_cast<uint8_t>(PoolTag::kUtf8));
     pool_.u2(text.size());
-    pool_.bytes.insert(pool_.bytes.end(), text.begin(), text.end());
+    pool_.bytes.append_range(text);
     return pool_.count++;
   }
 

@@ -96,7 +96,7 @@ JavaVM* java_vm() { return &the_vm; }
 bool is_supported_jni_version(jint version) {
   constexpr std::array kVersions = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
                                     JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10};
-  return std::ranges::find(kVersions, version) != kVersions.end();
+  return std::ranges::contains(kVersions, version);
 }
 
 extern "C" {

@@ -46,7 +46,7 @@ auto read_entry(JNIEnv* env, jclass mirror, jint index, Tags tags, const Read& r
     if (index <= 0 || static_cast<uint32_t>(index) >= cls.file().pool_size()) {
       return raise(m, Known::kIllegalArgumentException, "Constant pool index out of bounds");
     }
-    if (tags.size() != 0 && std::ranges::find(tags, cls.file().tag(index)) == tags.end()) {
+    if (tags.size() != 0 && !std::ranges::contains(tags, cls.file().tag(index))) {
       return raise(m, Known::kIllegalArgumentException, "Wrong type at constant pool index");
     }
     return read(m, cls);

@@ -103,9 +103,8 @@ void start_background_events() {
 void replay_code_events(Mutator& m, Environment& env, jvmtiEvent event) {
   std::vector<CodeChange> bodies;
   if (event == JVMTI_EVENT_COMPILED_METHOD_LOAD)
-    for_each_body([&](const Body& body) {
-      bodies.push_back({&body.method().identity(), address_of(body.code()), body.size()});
-    });
+    for_each_body(
+        [&](const Body& body) { bodies.push_back({&body.method().identity(), address_of(body.code()), body.size()}); });
   const CodeCacheUsage usage = code_cache_usage();
   NativeScope(m).run([&](JNIEnv* /*jni*/) {
     for (const CodeChange& body : bodies) send(env, body);

@@ -54,7 +54,7 @@ auto to_agent(Mutator& m, const T& value) {
 // Calls the agent in native state. A Handle or a Class is passed as a local reference, and a Method as its id. What
 // the callback throws is dropped.
 template <class Callback, class... Args>
-void post_to(Mutator& m, Environment& env, Callback jvmtiEventCallbacks::*slot, const Args&... arguments) {
+void post_to(Mutator& m, Environment& env, Callback jvmtiEventCallbacks::* slot, const Args&... arguments) {
   const Callback callback = env.callbacks.*slot;
   if (callback == nullptr) return;
   const jni::ExceptionSetAside set_aside(m);
@@ -65,7 +65,7 @@ void post_to(Mutator& m, Environment& env, Callback jvmtiEventCallbacks::*slot, 
 }
 
 template <class Callback, class... Args>
-void post(Mutator& m, jvmtiEvent event, Callback jvmtiEventCallbacks::*slot, const Args&... arguments) {
+void post(Mutator& m, jvmtiEvent event, Callback jvmtiEventCallbacks::* slot, const Args&... arguments) {
   for_each_environment([&](Environment& env) {
     if (wants(env, event, &m)) post_to(m, env, slot, arguments...);
   });
@@ -73,7 +73,7 @@ void post(Mutator& m, jvmtiEvent event, Callback jvmtiEventCallbacks::*slot, con
 
 // For the callbacks that get no JNIEnv. The thread is in whatever state the callback expects.
 template <class Callback, class... Args>
-void post_plainly(jvmtiEvent event, Callback jvmtiEventCallbacks::*slot, const Args&... arguments) {
+void post_plainly(jvmtiEvent event, Callback jvmtiEventCallbacks::* slot, const Args&... arguments) {
   for_each_environment([&](Environment& env) {
     const Callback callback = env.callbacks.*slot;
     if (callback != nullptr && wants(env, event)) callback(&env, arguments...);

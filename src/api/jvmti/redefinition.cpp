@@ -79,7 +79,7 @@ void append_to_path_property(std::string_view name, std::string_view segment) {
 }
 
 bool is_file(const char* path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 

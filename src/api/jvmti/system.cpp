@@ -87,9 +87,8 @@ jvmtiError set_verbose(Environment& /*env*/, jvmtiVerboseFlag flag, jboolean is_
 
 jvmtiError get_error_name(Environment& /*env*/, jvmtiError error, char*& out) {
   switch (error) {
-#define ERROR_NAME(name)   \
-  case JVMTI_ERROR_##name: \
-    return give(copy_text("JVMTI_ERROR_" #name), out);
+#define ERROR_NAME(name) \
+  case JVMTI_ERROR_##name: return give(copy_text("JVMTI_ERROR_" #name), out);
 #include "api/jvmti/errors.def"
 #undef ERROR_NAME
   }

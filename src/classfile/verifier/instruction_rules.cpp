@@ -123,8 +123,7 @@ void MethodVerifier::check_shuffle(Bytecode op) {
   if (operands[0] == Type::kSecondHalf || operands[operands.size() - top_group] == Type::kSecondHalf) {
     return fail(kBadOperand, "The instruction would split a long or a double.");
   }
-  if (std::ranges::find(operands, Type(Type::kTop)) != operands.end())
-    return fail(kBadOperand, "Type top has no value.");
+  if (std::ranges::contains(operands, Type(Type::kTop))) return fail(kBadOperand, "Type top has no value.");
   shuffle_slots(op, stack_);
   if (stack_.size() > method_->max_stack) fail("Operand stack overflow");
 }

@@ -62,8 +62,10 @@ class Fields {
   Fields(Encoder& out, Constants& constants) : out_(out), constants_(constants) {}
 
   template <class T>
-  requires std::is_arithmetic_v<T>
-  void put(T value) { out_.put(value); }
+    requires std::is_arithmetic_v<T>
+  void put(T value) {
+    out_.put(value);
+  }
   void put(std::string_view text) { out_.put(text); }
   void put(const Label& label) { out_.put(constants_.text(label.pool, label.text)); }
   void put(const Thread* thread) { out_.put(thread != nullptr ? constants_.thread(*thread) : 0); }

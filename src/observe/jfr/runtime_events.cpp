@@ -51,7 +51,8 @@ void on_monitor_entered(const MonitorEntered& event) {
 
 void on_monitor_waited(const MonitorWaited& event) {
   const Occasion occasion = since(event.start_nanos);
-  const Class& cls = Ref::at(event.object).cls();
+  const Ref object = Ref::at(event.object);
+  const Class& cls = object.cls();
   // The recorder's own naps are no news.
   if (!is_wanted(Type::kJavaMonitorWait, occasion.duration) || cls.name == "jdk/jfr/internal/JVM$ChunkRotationMonitor")
     return;

@@ -106,7 +106,7 @@ void on_sampled(const Sampled& /*event*/) {
 
 // False if the program has a use of its own for the signal.
 bool claim_signal() {
-  struct sigaction action {};
+  struct sigaction action{};
   sigaction(kSampleSignal, nullptr, &action);
   if (action.sa_handler != SIG_DFL) return action.sa_sigaction == on_signal;
   action.sa_sigaction = on_signal;

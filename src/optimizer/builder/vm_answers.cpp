@@ -25,8 +25,7 @@ bool has_trusted_finals(const Class& cls) {
   if (!cls.loader->is_boot()) return false;
   const std::string_view name = cls.name;
   if (name.starts_with("java/lang/invoke/") || name.starts_with("sun/invoke/")) return true;
-  if (name.starts_with("java/util/concurrent/atomic/") && name.find("FieldUpdater$") != std::string_view::npos)
-    return true;
+  if (name.starts_with("java/util/concurrent/atomic/") && name.contains("FieldUpdater$")) return true;
   return package_of(name) == "java/lang" &&
          (cls.super->name == "java/lang/Number" || name == "java/lang/Boolean" || name == "java/lang/Character");
 }
@@ -102,7 +101,7 @@ bool VmView::is_secret(const Finding& finding) const {
   const Field& field = *finding.detail.field();
   const std::string_view holder = field.holder->name;
   return field.name() != "$assertionsDisabled" &&
-         (!holder.starts_with("java/lang/invoke/") || holder.find("$Species") != std::string_view::npos);
+         (!holder.starts_with("java/lang/invoke/") || holder.contains("$Species"));
 }
 
 Subject VmView::answer(Question question, Subject about, Subject detail) {
@@ -145,7 +144,7 @@ Subject VmView::answer_for_instruction(Question question, Method& method, Instru
 }
 
 void VmView::assume(const Assumption& assumption) {
-  if (std::ranges::find(assumptions_, assumption) == assumptions_.end()) assumptions_.push_back(assumption);
+  if (!std::ranges::contains(assumptions_, assumption)) assumptions_.push_back(assumption);
 }
 
 Subject VmView::unique_target_of(Class& context, Method& resolved) {

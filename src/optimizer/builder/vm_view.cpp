@@ -120,13 +120,13 @@ SeenTypes VmView::seen_types(const TypeProfile& live) {
 }
 
 void VmView::use(const Class& cls) {
-  if (cls.loader->is_permanent() || std::ranges::find(loaders_, cls.loader) != loaders_.end()) return;
+  if (cls.loader->is_permanent() || std::ranges::contains(loaders_, cls.loader)) return;
   loaders_.push_back(cls.loader);
   kept_mirrors_.push_back(cls.mirror);
 }
 
 void VmView::use(ClassVersion& version) {
-  if (version.serial == 0 || std::ranges::find(loaders_, version.storage) != loaders_.end()) return;
+  if (version.serial == 0 || std::ranges::contains(loaders_, version.storage)) return;
   loaders_.push_back(version.storage);
   versions_.emplace_back(version);
 }

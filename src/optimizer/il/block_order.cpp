@@ -78,7 +78,7 @@ void find_loops(Graph& graph) {
       work.pop_back();
       if (block->loop == nullptr) {
         block->loop = loop;
-        work.insert(work.end(), block->predecessors.begin(), block->predecessors.end());
+        work.append_range(block->predecessors);
         continue;
       }
       Loop* inner = block->loop;

@@ -33,7 +33,7 @@ void visit_state_inputs(const Node* node, std::vector<const Node*>& objects, Fun
       visit(input);
     } else if (input->op == Op::kVirtualField) {
       visit_state_inputs(input, objects, visit);
-    } else if (input->op == Op::kVirtualObject && std::ranges::find(objects, input) == objects.end()) {
+    } else if (input->op == Op::kVirtualObject && !std::ranges::contains(objects, input)) {
       objects.push_back(input);
       visit_state_inputs(input, objects, visit);
     }

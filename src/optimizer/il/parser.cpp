@@ -26,7 +26,7 @@ std::optional<Number> as_number(std::string_view text, auto... base) {
 bool is_block_name(std::string_view word) {
   return word.size() > 1 && word[0] == 'b' && word[1] >= '0' && word[1] <= '9';
 }
-bool is_operand(std::string_view word) { return !is_block_name(word) && word.find('=') == std::string_view::npos; }
+bool is_operand(std::string_view word) { return !is_block_name(word) && !word.contains('='); }
 
 class Parser {
  public:

@@ -125,7 +125,7 @@ class Walk {
     for (Block* block : graph_.blocks) {
       PathState& state = states_[block->index];
       std::erase_if(block->phis, [&](const Node* phi) { return stands_for_[phi] != nullptr; });
-      block->phis.insert(block->phis.end(), state.new_phis.begin(), state.new_phis.end());
+      block->phis.append_range(state.new_phis);
       state.nodes.push_back(block->terminator());
       block->nodes.clear();
       for (Node* node : state.nodes) Graph::append(block, node);
@@ -218,8 +218,7 @@ class Walk {
     unfinished.push_back(allocation);
     const std::span<const FieldValue> fields = state.find(allocation)->fields;
     for (const FieldValue& field : fields) {
-      if (virtual_object(field.value, state) != nullptr &&
-          std::ranges::find(unfinished, field.value) == unfinished.end()) {
+      if (virtual_object(field.value, state) != nullptr && !std::ranges::contains(unfinished, field.value)) {
         allocate(field.value, state, frame, unfinished, late);
       }
     }
@@ -394,7 +393,7 @@ class Walk {
     std::vector<const Node*> live;
     const auto keep = [&](Node* value) {
       value = resolve(value);
-      if (is_tracked(value) && std::ranges::find(live, value) == live.end()) live.push_back(value);
+      if (is_tracked(value) && !std::ranges::contains(live, value)) live.push_back(value);
     };
     for (const ObjectState& object : state.objects) {
       if (needed_until_[object.allocation] >= block_index) keep(object.allocation);
@@ -406,7 +405,7 @@ class Walk {
       for (const FieldValue& field : object->fields) keep(field.value);
     }
     std::erase_if(state.objects,
-                  [&](const ObjectState& object) { return std::ranges::find(live, object.allocation) == live.end(); });
+                  [&](const ObjectState& object) { return !std::ranges::contains(live, object.allocation); });
   }
 
   Node* make_phi(Block* block, Type type, size_t input_count) {

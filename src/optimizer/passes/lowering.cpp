@@ -60,7 +60,7 @@ bool leave_to_access(const Node& check, std::span<Node* const> following) {
       node->bci = check.bci;
       return true;
     }
-    const bool uses_object = std::ranges::find(node->inputs(), check.input(0)) != node->inputs().end();
+    const bool uses_object = std::ranges::contains(node->inputs(), check.input(0));
     if (uses_object || !(node->has(kPure | kReads) || node->op == Op::kGuard) || node->is(Node::kVolatile)) break;
   }
   return false;
@@ -79,8 +79,8 @@ SideTable<uint32_t> count_uses(Graph& graph) {
   const SideTable<uint32_t> uses(graph.arena, graph.node_count());
   std::vector<const Node*> work;
   for (const Block* block : graph.blocks) {
-    work.insert(work.end(), block->phis.begin(), block->phis.end());
-    work.insert(work.end(), block->nodes.begin(), block->nodes.end());
+    work.append_range(block->phis);
+    work.append_range(block->nodes);
     while (!work.empty()) {
       const Node* node = work.back();
       work.pop_back();

@@ -86,8 +86,7 @@ Node* FlatBody::choose(const Test& test, Node* chosen, Node* otherwise) {
 
 bool FlatBody::is_checked_before_loop(Node* input) {
   if (!is_invariant(flat(input))) return false;
-  return !loop_.contains(input) || !input->has(kRefines) ||
-         std::ranges::find(hoisted_guards_, input) != hoisted_guards_.end();
+  return !loop_.contains(input) || !input->has(kRefines) || std::ranges::contains(hoisted_guards_, input);
 }
 
 Node* FlatBody::flatten(Node* node) {

@@ -359,7 +359,7 @@ class Planner final : private VectorValues::Source {
     };
     std::vector<Node*> inputs{count_};
     for (const Stream& stream : streams_) inputs.push_back(address_of(stream));
-    inputs.insert(inputs.end(), values_.invariants().begin(), values_.invariants().end());
+    inputs.append_range(values_.invariants());
     for (const Reduction& each : reductions_) inputs.push_back(as(bits_of(each.phi->type), at_start(each.phi)));
     plan.done = launch_.add(graph_.make(Op::kVectorLoop, Type::kI32, inputs));
     plan.done->subject = plan.program;

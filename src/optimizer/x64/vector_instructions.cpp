@@ -23,17 +23,14 @@ void VectorAssembler::operate(const opt::VectorInstruction& instruction, const X
   const auto number = static_cast<uint8_t>(instruction.number);
   switch (instruction.op) {
 #define SPECIAL(name)
-#define BINARY(name)   \
-  case VectorOp::name: \
-    return has_avx() ? a_.v##name(to, x, y) : (copy(to, x), a_.name(to, y));
+#define BINARY(name) \
+  case VectorOp::name: return has_avx() ? a_.v##name(to, x, y) : (copy(to, x), a_.name(to, y));
 #define COMMUTATIVE(name) BINARY(name)
-#define UNARY(name)    \
-  case VectorOp::name: \
-    return EITHER(name, to, y);
+#define UNARY(name) \
+  case VectorOp::name: return EITHER(name, to, y);
 #define WIDENING(name) UNARY(name)
-#define SHIFT(name)    \
-  case VectorOp::name: \
-    return has_avx() ? a_.v##name(to, x, number) : (copy(to, x), a_.name(to, number));
+#define SHIFT(name) \
+  case VectorOp::name: return has_avx() ? a_.v##name(to, x, number) : (copy(to, x), a_.name(to, number));
 #include "optimizer/x64/vector_ops.def"
     case VectorOp::kUpperHalf: return x.isYMM() ? a_.vextracti128(to, Xbyak::Ymm(x.getIdx()), 1) : clear(to.getIdx());
     case VectorOp::kBlend: return a_.vpblendvb(to, x, y, z);
@@ -63,10 +60,8 @@ bool VectorAssembler::operate_on_64_bytes(const opt::VectorInstruction& instruct
   constexpr uint8_t kSecondWhereThirdElseFirst = 0xD8;
   const auto rounding = static_cast<uint8_t>(instruction.number | kNoInexactFlag);
   switch (instruction.op) {
-#define LOGICAL(name)        \
-  case VectorOp::name:       \
-    a_.v##name##d(to, x, y); \
-    return true;
+#define LOGICAL(name) \
+  case VectorOp::name: a_.v##name##d(to, x, y); return true;
 #define COMPARISON(name)                   \
   case VectorOp::name:                     \
     a_.v##name(k2, x, y);                  \
@@ -81,7 +76,8 @@ bool VectorAssembler::operate_on_64_bytes(const opt::VectorInstruction& instruct
     // clang-format on
 #undef LOGICAL
 #undef COMPARISON
-                    case VectorOp::kBlend : copy(to, x);
+                  case VectorOp::kBlend:
+    copy(to, x);
     a_.vpternlogd(to, static_cast<const Xmm&>(y), z, kSecondWhereThirdElseFirst);
     return true;
     case VectorOp::kRound:

@@ -1,5 +1,6 @@
 #include "runtime/kernels/copy.h"
 
+#include <bit>
 #include <cstring>
 
 namespace hearth::kernels {
@@ -74,13 +75,13 @@ template <class T>
 }
 
 template <class T>
-void move_swapped(uint8_t* to, const uint8_t* from, size_t bytes, T (*swap)(T)) {
+void move_swapped(uint8_t* to, const uint8_t* from, size_t bytes) {
   const bool is_forward = reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from) >= bytes;
   for (size_t done = 0; done < bytes; done += sizeof(T)) {
     const size_t at = is_forward ? done : bytes - done - sizeof(T);
     T element;
     load(element, from + at);
-    store(to + at, swap(element));
+    store(to + at, std::byteswap(element));
   }
 }
 
@@ -102,9 +103,9 @@ void move_swapped(void* to, const void* from, size_t bytes, size_t element_size)
   auto* target = static_cast<uint8_t*>(to);
   const auto* source = static_cast<const uint8_t*>(from);
   switch (element_size) {
-    case 2: return move_swapped<uint16_t>(target, source, bytes, [](uint16_t x) { return __builtin_bswap16(x); });
-    case 4: return move_swapped<uint32_t>(target, source, bytes, [](uint32_t x) { return __builtin_bswap32(x); });
-    default: return move_swapped<uint64_t>(target, source, bytes, [](uint64_t x) { return __builtin_bswap64(x); });
+    case 2: return move_swapped<uint16_t>(target, source, bytes);
+    case 4: return move_swapped<uint32_t>(target, source, bytes);
+    default: return move_swapped<uint64_t>(target, source, bytes);
   }
 }
 

@@ -68,7 +68,7 @@ constinit thread_local const ClassVersion* inferred_version = nullptr;
 // By the JDK's libverify, which asks its questions through the JVM_* functions.
 Result<void> verify_by_type_inference(Mutator& m, Class& cls, const ClassVersion& version) {
   enum Outcome : jboolean { kVerifyError, kOk, kOutOfMemory, kClassFormatError };
-  using Verify = jboolean (*)(JNIEnv*, Ref * mirror, char* message, jint capacity, jint major_version);
+  using Verify = jboolean (*)(JNIEnv*, Ref* mirror, char* message, jint capacity, jint major_version);
   static const auto verify = reinterpret_cast<Verify>(jdk_function("verify", "VerifyClassForMajorVersion"));
   std::array<char, kKiB> message{};
   Rooted mirror(m, cls.mirror);

@@ -23,7 +23,7 @@ struct Constraints {
 
   Agreement* find(const LoaderData& loader) {
     for (Agreement& agreement : agreements) {
-      if (std::ranges::find(agreement.loaders, &loader) != agreement.loaders.end()) return &agreement;
+      if (std::ranges::contains(agreement.loaders, &loader)) return &agreement;
     }
     return nullptr;
   }
@@ -89,7 +89,7 @@ bool add_constraint(LoaderData& one, LoaderData& other, std::string_view name) {
   if (first == nullptr || second == nullptr) {
     kept.loaders.push_back(first == nullptr ? &one : &other);
   } else if (first != second) {
-    kept.loaders.insert(kept.loaders.end(), second->loaders.begin(), second->loaders.end());
+    kept.loaders.append_range(second->loaders);
     constraints->agreements.erase(constraints->agreements.begin() + (second - constraints->agreements.data()));
   }
   return true;

@@ -36,7 +36,7 @@ Function* zip_function(const char* name) {
 
 // An entry that is missing, or is not a jar, is passed over, as on the class path.
 bool add_path(std::string_view module, const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return false;
   void* jar = nullptr;
   if (!S_ISDIR(status.st_mode)) {
@@ -88,7 +88,7 @@ void* jdk_function(std::string_view library, const char* name) {
 
 // The start of the image is a hash table of all its names, and then their places.
 uint64_t image_identity() {
-  struct stat status {};
+  struct stat status{};
   stat((files->home + "/lib/modules").c_str(), &status);
   const std::span<const uint8_t> bytes = files->image->bytes();
   return XXH3_64bits_withSeed(bytes.data(), std::min(bytes.size(), 4 * kKiB), bytes.size() << 32 ^ status.st_mtime);

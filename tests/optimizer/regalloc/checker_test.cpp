@@ -34,8 +34,7 @@ TEST_F(AllocationChecker, FindsAMissingMoveOnTheBackEdge) {
 }
 
 TEST_F(AllocationChecker, FindsSlotsThatOverlap) {
-  std::ranges::replace_if(
-      allocation_.slots, [](int32_t slot) { return slot > 0; }, 0);
+  std::ranges::replace_if(allocation_.slots, [](int32_t slot) { return slot > 0; }, 0);
   EXPECT_NE(flaw().find("is not where"), std::string::npos);
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using Call = IntrinsicCall;
 
-template <Op kOp, bool x64::CpuFeatures::*kFeature = nullptr, int kValue = 0>
+template <Op kOp, bool x64::CpuFeatures::* kFeature = nullptr, int kValue = 0>
 Built operation(const Call& call) {
   if (kFeature != nullptr && !(x64::cpu().*kFeature)) return std::nullopt;
   Node* node = call.graph.make(kOp, call.result_type(), call.arguments);

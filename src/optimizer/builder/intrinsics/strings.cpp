@@ -80,9 +80,7 @@ Built equals(const Call& call) {
   Node* length = one.length();
   return call.builder.choose(
       {Condition::kEqual, length, other.length()}, kShareOfEqualLengths,
-      [&] {
-        return call.kernel<are_equal>("equals", kWritesNothing, {one.start(), other.start(), length});
-      },
+      [&] { return call.kernel<are_equal>("equals", kWritesNothing, {one.start(), other.start(), length}); },
       [&] { return call.boolean(false); });
 }
 

@@ -102,7 +102,7 @@ SHA_CODE void sha256(uint32_t* state, const uint8_t* block, const uint32_t* roun
   for (size_t pair = 0; pair < 8; ++pair) {
     uint64_t raw[2];
     std::memcpy(raw, block + sizeof raw * pair, sizeof raw);
-    words[pair] = Pair{__builtin_bswap64(raw[0]), __builtin_bswap64(raw[1])};
+    words[pair] = Pair{std::byteswap(raw[0]), std::byteswap(raw[1])};
     publish(pair, 0);
   }
   std::copy_n(state, 8, variables);

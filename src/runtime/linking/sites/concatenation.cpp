@@ -78,14 +78,14 @@ Result<std::optional<PoolEntry>> link_concatenation(const StandardSite& site) {
   uint32_t local = 0;
   for (const std::string_view parameter : Parameters(site.call.descriptor)) {
     const size_t mark = recipe.find(kArgumentMark);
-    if (mark == std::string_view::npos || recipe.find(kConstantMark) != std::string_view::npos) return std::nullopt;
+    if (mark == std::string_view::npos || recipe.contains(kConstantMark)) return std::nullopt;
     const BasicType type = basic_type_of(parameter[0]);
     parts.push_back({recipe.substr(0, mark), type, local});
     erased += type == BasicType::kReference && parameter != kString ? "Ljava/lang/Object;" : parameter;
     local += slot_count(type);
     recipe.remove_prefix(mark + 1);
   }
-  if (parts.empty() || recipe.find(kArgumentMark) != std::string_view::npos) return std::nullopt;
+  if (parts.empty() || recipe.contains(kArgumentMark)) return std::nullopt;
   TRY(site.load_types(site.call.descriptor));
 
   ClassWriter writer("java/lang/String$$Concat");
