@@ -1,6 +1,7 @@
 #pragma once
 
-// Stores of references, with the barrier that the collector needs. Loads need none.
+// Stores of references, with the barrier that the collector needs. Loads need none. The collector may read an old
+// object at any time, so a field for references never holds anything else, not even between two safepoints.
 
 #include <cstdint>
 #include <type_traits>

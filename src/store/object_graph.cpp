@@ -6,6 +6,7 @@
 #include "heap/reference_fields.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loading.h"
+#include "runtime/kernels/copy.h"
 #include "runtime/linking.h"
 #include "runtime/strings.h"
 
@@ -108,11 +109,18 @@ bool can_have_hash(Ref object, uint32_t hash) {
   return hash == 0 || (object.status().load() & kHashBits) == hash;
 }
 
-void link_references(Ref object, std::span<const Ref> objects) {
+// The marker may be reading the object, so its fields never hold the numbers that stand for references in `body`.
+void fill(Ref object, const uint8_t* body, std::span<const Ref> objects, std::vector<uint8_t>& scratch) {
+  const size_t size = size_with_class(object, object.cls()) - kStatusOffset;
+  uint8_t* target = &object.field<uint8_t>(kStatusOffset);
+  if (object.cls().kind == ClassKind::kPrimitiveArray) return kernels::move_elements(target, body, size);
+  scratch.assign(body, body + size);
   for_each_reference_offset(object.cls(), length_of(object), [&](size_t offset) {
-    Ref& slot = object.field<Ref>(static_cast<int64_t>(offset));
-    if (slot) store_reference(slot, objects[slot.bits() - 1]);
+    auto& slot = reinterpret_cast<Ref&>(scratch[offset - kStatusOffset]);
+    if (slot) slot = objects[slot.bits() - 1];
   });
+  kernels::move_elements(target, scratch.data(), size);
+  mark_cards(reinterpret_cast<Ref*>(target), size / sizeof(Ref));
 }
 
 }  // namespace
@@ -140,19 +148,24 @@ Result<bool> read_object_graph(Mutator& m, Reader& in, RootedVector& objects, st
       copied.push_back(number);
     }
   }
-  // From here on nothing may collect, until the numbers have become references. Strings go first, to be interned.
+  // Strings are interned after their characters are there, and before anything refers to them.
+  std::vector<uint8_t> scratch;
+  std::vector<std::pair<uint32_t, const uint8_t*>> strings;
+  std::vector<std::pair<uint32_t, const uint8_t*>> others;
   for (const uint32_t number : copied) {
-    const Ref object = objects[number];
-    const size_t size = size_with_class(object, object.cls()) - kStatusOffset;
-    std::memcpy(&object.field<uint8_t>(kStatusOffset), in.take(size), size);
+    const Class& cls = objects[number].cls();
+    const uint8_t* body = in.take(size_with_class(objects[number], cls) - kStatusOffset);
+    if (cls.kind == ClassKind::kPrimitiveArray) {
+      fill(objects[number], body, objects, scratch);
+    } else {
+      (&cls == known(Known::kString) ? strings : others).emplace_back(number, body);
+    }
   }
-  std::erase_if(copied, [&](uint32_t number) {
-    if (&objects[number].cls() != known(Known::kString)) return false;
-    link_references(objects[number], objects);
+  for (const auto& [number, body] : strings) {
+    fill(objects[number], body, objects, scratch);
     objects[number] = intern(objects[number]);
-    return true;
-  });
-  for (const uint32_t number : copied) link_references(objects[number], objects);
+  }
+  for (const auto& [number, body] : others) fill(objects[number], body, objects, scratch);
   return true;
 }
 
