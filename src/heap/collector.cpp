@@ -117,7 +117,8 @@ bool Collector::collect(std::span<Thread* const> threads, Depth depth, GcCause c
 // time.
 void Collector::resume_background_work() {
   constexpr size_t kLeastToPrepare = 16 * kMiB;
-  const size_t expected = survived_bytes_ < kLeastToPrepare ? 0 : survived_bytes_;
+  const size_t expected =
+      survived_bytes_ < kLeastToPrepare || spaces->old.used() < 4 * kLeastToPrepare ? 0 : survived_bytes_;
   const size_t growth = 2 * expected - std::min(2 * expected, spaces->holes.bytes() + spaces->unswept_bytes);
   const size_t room = policy_.old_limit() - std::min(spaces->old.used(), policy_.old_limit());
   Space& survivors = spaces->next_survivors();

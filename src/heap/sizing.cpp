@@ -85,7 +85,12 @@ void SizingPolicy::note_young_collection(int64_t pause, int64_t interval, size_t
   affordable_eden_ = percent_of(eden_capacity(old_used), 100 * std::min(std::max(by_time, by_bytes), 2.0));
   // Past the size of a processor's last cache, more eden costs misses as well as memory.
   if (takes_more_than(pause, interval, wanted_eden_ < 32 * kMiB ? 0.02 : 0.05)) {
-    wanted_eden_ = std::max(wanted_eden_, std::min({2 * wanted_eden_, kEdenBeyondOld + old_used, affordable_eden_}));
+    // Touching a byte for the first time costs about a nanosecond. A short run ends before its pauses add up to that.
+    costly_pause_nanos_ += pause;
+    if (std::cmp_greater_equal(costly_pause_nanos_, wanted_eden_)) {
+      costly_pause_nanos_ = 0;
+      wanted_eden_ = std::max(wanted_eden_, std::min({2 * wanted_eden_, kEdenBeyondOld + old_used, affordable_eden_}));
+    }
   } else if (cheap_young_collections_ == kCheapCollectionsToShrink) {
     cheap_young_collections_ = 0;
     wanted_eden_ /= 2;

@@ -75,6 +75,7 @@ class SizingPolicy {
   HeapLimits limits_;
   size_t wanted_eden_ = 0;
   size_t affordable_eden_ = SIZE_MAX;  // By the goal for pauses.
+  int64_t costly_pause_nanos_ = 0;     // Since eden last grew.
   uint32_t tenuring_age_ = 2;
   int cheap_young_collections_ = 0;  // In a row.
   size_t live_ = 0;

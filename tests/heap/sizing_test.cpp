@@ -31,7 +31,9 @@ TEST(Sizing, EdenGrowsWithCostAndYieldsToTheOldSpace) {
   const size_t ages[8] = {};
   policy.note_young_collection(1, 1000, 0, 0, ages);
   EXPECT_EQ(policy.eden_capacity(0), 8 * kMiB);
-  policy.note_young_collection(100, 1000, 0, 0, ages);
+  policy.note_young_collection(5'000'000, 50'000'000, 0, 0, ages);
+  EXPECT_EQ(policy.eden_capacity(0), 8 * kMiB);
+  policy.note_young_collection(5'000'000, 50'000'000, 0, 0, ages);
   EXPECT_EQ(policy.eden_capacity(0), 16 * kMiB);
   EXPECT_EQ(policy.eden_capacity(kGiB - 3 * kMiB), 2 * kMiB);
 }
@@ -39,7 +41,8 @@ TEST(Sizing, EdenGrowsWithCostAndYieldsToTheOldSpace) {
 TEST(Sizing, EdenShrinksToMeetTheGoalAndKeepsItsPages) {
   SizingPolicy policy(limits_for({}, 64 * kGiB));
   const size_t ages[8] = {};
-  for (int i = 0; i < 7; ++i) policy.note_young_collection(10'000'000, 20'000'000, 4 * kGiB, 200 * kMiB, ages);
+  while (policy.eden_capacity(4 * kGiB) < kGiB)
+    policy.note_young_collection(10'000'000, 20'000'000, 4 * kGiB, 200 * kMiB, ages);
   EXPECT_EQ(policy.eden_capacity(4 * kGiB), kGiB);
   policy.note_young_collection(267'000'000, 300'000'000, 4 * kGiB, 200 * kMiB, ages);
   EXPECT_EQ(policy.eden_capacity(4 * kGiB) / kMiB, 255U);
