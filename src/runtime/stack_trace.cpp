@@ -26,20 +26,21 @@ std::vector<TraceFrame> capture_from(FrameCursor cursor, RootedVector& keep_aliv
   frames.reserve(kUsualDepth);
   const LoaderData* kept = nullptr;
   bool top_is_hidden = false;
-  for (; !cursor.done() && frames.size() < max_depth; cursor.next()) {
-    Method& method = cursor.method();
+  cursor.for_each_left([&](const Method& method, uint32_t bci) {
+    if (frames.size() == max_depth) return false;
     if (is_hidden_frame(method)) {
       top_is_hidden |= frames.empty();
-      continue;
+      return true;
     }
-    frames.push_back(TraceFrame::at(method, cursor.bci()));
+    frames.push_back(TraceFrame::at(method, bci));
     if (std::exchange(top_is_hidden, false)) frames.back().is_below_hidden_frame = 1;
     const Class& holder = *method.holder;
     if (holder.loader != kept && !holder.loader->is_permanent()) {
       kept = holder.loader;
       keep_alive.push_back(holder.mirror);
     }
-  }
+    return true;
+  });
   return frames;
 }
 

@@ -58,6 +58,10 @@ class PhysicalFrame {
 
   bool is_optimized() const { return exit_ == nullptr && site_.table != nullptr; }
   Safepoint safepoint() const { return {*site_.table, site_.position}; }
+  bool for_each_activation(ActivationVisitor visit) const {
+    if (is_optimized()) return site_.table->for_each_activation(site_.position, visit);
+    return visit(method(), exit_ != nullptr ? 0 : bci());
+  }
   // Where an optimized frame keeps a value that is in a register or a slot.
   Slot& place_of(const ValueLocation& value) const;
   // Of any value but a virtual object.

@@ -147,6 +147,14 @@ std::vector<VirtualObject> Safepoint::virtual_objects() const {
   return objects;
 }
 
+// Stack traces are made often, so this is flattened, and the parts of a state that go unused are never decoded.
+[[gnu::flatten]] bool SafepointTable::for_each_activation(uint32_t offset, ActivationVisitor visit) const {
+  for (std::optional<FrameState> state = Safepoint(*this, offset).innermost(); state; state = state->caller()) {
+    if (!visit(*state->method, state->bci)) return false;
+  }
+  return true;
+}
+
 std::optional<Safepoint> SafepointTable::find(uint32_t return_offset) const {
   const std::span index = array<SafepointIndexEntry>();
   const auto after = std::ranges::lower_bound(index, return_offset, {}, &SafepointIndexEntry::previous_return_offset);

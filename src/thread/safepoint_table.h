@@ -54,6 +54,9 @@ struct VirtualObject {
 
 class SafepointTable;
 
+// Is given a method and a bytecode index, and says whether to go on.
+using ActivationVisitor = FunctionRef<bool(Method&, uint32_t)>;
+
 // One activation at a safepoint.
 class FrameState {
  public:
@@ -117,6 +120,8 @@ class SafepointTable : public TrailingArrays<SafepointTable, LoaderData*, Object
                                              LowPtr<Method>, LowPtr<const Class>, uint8_t> {
  public:
   std::optional<Safepoint> find(uint32_t return_offset) const;
+  // The activations at the safepoint with that offset, innermost first. False if `visit` stopped it.
+  bool for_each_activation(uint32_t offset, ActivationVisitor visit) const;
 
   std::span<const ObjectConstant> constants() const { return array<ObjectConstant>(); }
   // Those that the code names and that can be unloaded. A frame keeps them alive; the code alone does not.

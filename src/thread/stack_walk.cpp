@@ -14,6 +14,10 @@ void for_each_argument(ExitFrame& exit, FunctionRef<void(const Argument&, Slot&)
     visit(method.arguments.get()[index], exit.argument(index));
 }
 
+bool only_holds_arguments(const PhysicalFrame& frame) {
+  return frame.as_exit() != nullptr && frame.as_exit()->kind == ExitKind::kArguments;
+}
+
 void visit_optimized_roots(const PhysicalFrame& frame, FunctionRef<void(Ref*)> visit_root) {
   const auto visit = [&](ValueLocation::Kind kind, int32_t number) {
     visit_root(root_in(frame.place_of({kind, ValueLocation::Width::kReference, number})));
@@ -41,7 +45,7 @@ void visit_frame_roots(const PhysicalFrame& frame, FunctionRef<void(Ref*)> visit
 }  // namespace
 
 void FrameCursor::arrive() {
-  while (frame_.as_exit() != nullptr && frame_.as_exit()->kind == ExitKind::kArguments) frame_.next();
+  while (only_holds_arguments(frame_)) frame_.next();
   if (!frame_.done() && frame_.is_optimized()) state_ = frame_.safepoint().innermost();
 }
 
@@ -50,6 +54,18 @@ void FrameCursor::next() {
   if (state_) return;
   frame_.next();
   arrive();
+}
+
+void FrameCursor::for_each_left(ActivationVisitor visit) {
+  if (state_) {
+    for (; state_; state_ = state_->caller()) {
+      if (!visit(*state_->method, state_->bci)) return;
+    }
+    frame_.next();
+  }
+  for (; !frame_.done(); frame_.next()) {
+    if (!only_holds_arguments(frame_) && !frame_.for_each_activation(visit)) return;
+  }
 }
 
 Method& FrameCursor::method() const { return state_ ? *state_->method : frame_.method(); }

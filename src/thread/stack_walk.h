@@ -18,6 +18,8 @@ class FrameCursor {
 
   bool done() const { return frame_.done(); }
   void next();
+  // This activation and the rest; quicker than `next`. It uses the cursor up.
+  void for_each_left(ActivationVisitor visit);
 
   Method& method() const;
   uint32_t bci() const;  // 0 for a native method.
