@@ -27,13 +27,30 @@ Claim claim_from(Space& space, size_t bytes) {
   return {&space, {start, start + bytes}};
 }
 
+// A busy thread takes several buffers at once, so that what it prefetches beyond one is its own.
+Claim claim_buffer(const Mutator& m, size_t bytes) {
+  constexpr size_t kLargestStock = 16 * kLargestTlab;
+  static constinit thread_local AddressRange stock;
+  static constinit thread_local int64_t stock_epoch = 0;
+  Space& eden = spaces->eden;
+  const int64_t epoch = heap_statistics.young.count + heap_statistics.full.count;
+  if (std::exchange(stock_epoch, epoch) != epoch || stock.size() < bytes) {
+    const size_t wanted = std::min({m.allocated_bytes / 64, eden.capacity() / 32, kLargestStock});
+    const Claim claim = claim_from(eden, std::max<size_t>(wanted / bytes, 1) * bytes);
+    stock = claim ? claim.range : AddressRange();
+    if (!claim) return claim_from(eden, bytes);
+  }
+  stock.start += bytes;
+  return {&eden, {stock.start - bytes, stock.start}};
+}
+
 Claim claim_in_eden(const Mutator& m, size_t bytes) {
   Space& eden = spaces->eden;
   // A thread that allocates little takes little, so that thousands of them fit.
   const size_t tlab = std::clamp(std::min(m.allocated_bytes / 8, eden.capacity() / 64), kSmallestTlab, kLargestTlab);
   const size_t left_in_buffer = size_t{m.tlab.end - m.tlab.top} * kObjectAlignment;
   if (left_in_buffer < tlab / 16 && bytes < tlab && !stress(Stress::kMoveObjects)) {
-    if (const Claim claim = claim_from(eden, align_up(tlab, 64))) return claim;
+    if (const Claim claim = claim_buffer(m, align_up(tlab, 64))) return claim;
   }
   return claim_from(eden, bytes);
 }

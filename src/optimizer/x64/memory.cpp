@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "heap/fast_paths.h"
+#include "heap/heap.h"
 #include "model/known.h"
 #include "optimizer/x64/code_generator.h"
 #include "runtime/boxing.h"
@@ -112,6 +113,8 @@ void CodeGenerator::emit_allocation(const Step& step) {
         (is_fixed ? cls.array_size(static_cast<int32_t>(length.value->value)) : cls.instance_size) >> kReferenceShift,
         slow);
   }
+  // By the time the next buffer is zeroed, it is in the cache.
+  if (request_.level >= OptLevel::kHot && !request_.saves_space) a_.prefetcht1(ptr[in_object(result, kLargestTlab)]);
   a_.mov(dword[in_object(result, kClassOffset)], a_.class_symbol(cls));
   if (node.op == Op::kNewArray) {
     const Address field = dword[in_object(result, kArrayLengthOffset)];
