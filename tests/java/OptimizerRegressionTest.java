@@ -142,7 +142,19 @@ public class OptimizerRegressionTest {
         return total + last;
     }
 
+    static String choosesAmongFloats(float a, float b, double c, double d) {
+        float[] floats = {a > b ? a : b, a < b ? a : b, a > b ? b : a, a >= b ? a : b, !(a < b) ? a : b, a != b ? a : 7};
+        double[] doubles = {c > d ? c : d, c < d ? d : c, c <= d ? c : d, !(c >= d) ? c : d, c == d ? 7 : d};
+        return java.util.Arrays.toString(floats) + java.util.Arrays.toString(doubles);
+    }
+
     static void checkRarePaths(OptimizerRegressionTest test) {
+        for (int i = 0; i < 1000; i++) {
+            Expect.equal("[2.0, 1.0, 1.0, 2.0, 2.0, 1.0][2.0, 2.0, 1.0, 1.0, 2.0]", choosesAmongFloats(1, 2, 1, 2));
+            Expect.equal("[2.0, 1.0, 1.0, 2.0, 2.0, 2.0][2.0, 2.0, 1.0, 1.0, 1.0]", choosesAmongFloats(2, 1, 2, 1));
+            Expect.equal("[1.0, 1.0, NaN, 1.0, NaN, NaN][NaN, 1.0, NaN, 1.0, NaN]", choosesAmongFloats(Float.NaN, 1, 1, Double.NaN));
+            Expect.equal("[0.0, 0.0, -0.0, -0.0, -0.0, 7.0][0.0, -0.0, -0.0, 0.0, 7.0]", choosesAmongFloats(-0f, 0, -0d, 0));
+        }
         var buffer = java.nio.ByteBuffer.allocate(1024);
         for (int i = 0; i <= 3000; i++) {
             boolean isLast = i == 3000;

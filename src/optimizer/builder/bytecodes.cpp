@@ -101,6 +101,9 @@ void Builder::build_arithmetic(Bytecode op) {
   if ((operation == Op::kDiv || operation == Op::kRem) && is_integer(type)) {
     right = guard({Condition::kNotEqual, right, graph_.constant(type, 0)}, Trap::kException);
   }
+  // If the branch that follows leaves compiled code, it starts again from here, or the -1, 0 or 1 would have to be
+  // made.
+  if (operation == Op::kCompare) checkpoint();
   Node* node = graph_.make(operation, type, {left, right});
   if (operation == Op::kCompare && op != k_lcmp) node->value = op == k_fcmpg || op == k_dcmpg ? 1 : -1;
   push(add(node));

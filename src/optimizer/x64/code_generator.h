@@ -89,6 +89,7 @@ class CodeGenerator {
   When compare_floats(const Step& step);
   void test_class(const Step& step);
   void test_subtype(const Step& step, const Class& super);
+  void emit_blend(const Step& step);
   void emit_select(const Step& step);
   void emit_three_way_compare(const Step& step);
 

@@ -1,6 +1,7 @@
 // Every test ends with the flags set, and names the condition under which it holds.
 
 #include "optimizer/x64/code_generator.h"
+#include "x64/cpu.h"
 
 namespace hearth::x64 {
 namespace {
@@ -131,7 +132,37 @@ void CodeGenerator::test_class(const Step& step) {
   a_.bind(done);
 }
 
+// Between floats, by a test of floats of the same width.
+void CodeGenerator::emit_blend(const Step& step) {
+  // The predicates of vcmpss, in the order of Condition.
+  constexpr uint8_t kPredicates[] = {0x00, 0x04, 0x11, 0x1d, 0x1e, 0x12, 0x19, 0x15, 0x16, 0x1a};
+  const Node& node = *step.node;
+  const bool wide = is_wide(node.type);
+  const Xmm result = xmm(step.result);
+  const auto operand = [&](size_t index) { return xmm(step.inputs[index]); };
+  // These two give their second operand unless the first is strictly greater, or less.
+  const bool is_negated = node.condition == Condition::kBelowOrEqual || node.condition == Condition::kAboveOrEqual;
+  const Condition strict = is_negated ? Test::of(node).negated().condition : node.condition;
+  const size_t first = is_negated ? 3 : 2;
+  const size_t second = is_negated ? 2 : 3;
+  const bool is_in_order = node.input(first) == node.input(0) && node.input(second) == node.input(1);
+  const bool is_swapped = node.input(first) == node.input(1) && node.input(second) == node.input(0);
+  if ((strict == Condition::kGreater || strict == Condition::kLess) && (is_in_order || is_swapped)) {
+    if ((strict == Condition::kGreater) == is_in_order) {
+      return wide ? a_.vmaxsd(result, operand(first), operand(second))
+                  : a_.vmaxss(result, operand(first), operand(second));
+    }
+    return wide ? a_.vminsd(result, operand(first), operand(second))
+                : a_.vminss(result, operand(first), operand(second));
+  }
+  const uint8_t predicate = kPredicates[raw(node.condition)];
+  wide ? a_.vcmpsd(xmm15, operand(0), operand(1), predicate) : a_.vcmpss(xmm15, operand(0), operand(1), predicate);
+  wide ? a_.vblendvpd(result, operand(3), operand(2), xmm15) : a_.vblendvps(result, operand(3), operand(2), xmm15);
+}
+
 void CodeGenerator::emit_select(const Step& step) {
+  const Type type = step.node->type;
+  if (is_float(type) && step.node->input(0)->type == type && cpu().avx_level > 0) return emit_blend(step);
   When condition = emit_test(step);
   Place chosen = step.inputs[2];
   Place otherwise = step.inputs[3];
