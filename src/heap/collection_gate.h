@@ -13,6 +13,6 @@ bool try_with_movable_objects(Mutator& m, FunctionRef<void(std::span<Thread* con
 
 // Odd from before a collection starts until it has ended. A thread in native code may read an object without entering
 // the VM, if it finds the same even number before and after.
-uint32_t collection_epoch();
+inline constinit std::atomic<uint32_t> collection_epoch = 0;
 
 }  // namespace hearth

@@ -54,6 +54,9 @@ public class IntrinsicsTest {
     }
 
     static void bigIntegers() {
+        BigInteger prime = BigInteger.TWO.pow(255).subtract(BigInteger.valueOf(19)), base = new BigInteger(255, RANDOM).setBit(254);
+        Expect.equal(BigInteger.ONE, base.modPow(prime.subtract(BigInteger.ONE), prime));
+        Expect.equal(base.shiftLeft(255).subtract(base.multiply(BigInteger.valueOf(19))), base.multiply(prime));
         for (int bits = 33; bits < 2200; bits += 61) {
             BigInteger x = new BigInteger(bits, RANDOM).setBit(0);
             BigInteger y = new BigInteger(bits / 2 + 40, RANDOM).setBit(0);
@@ -64,6 +67,12 @@ public class IntrinsicsTest {
     }
 
     static void checksums() {
+        byte[] bytes = new byte[5000];
+        RANDOM.nextBytes(bytes);
+        CRC32C atOnce = new CRC32C(), byBytes = new CRC32C();
+        atOnce.update(bytes);
+        for (byte each : bytes) byBytes.update(each);
+        Expect.equal(byBytes.getValue(), atOnce.getValue());
         byte[] digits = "123456789".getBytes(StandardCharsets.US_ASCII);
         for (ByteBuffer buffer : List.of(ByteBuffer.wrap(digits), ByteBuffer.allocateDirect(9).put(digits).flip())) {
             CRC32C crc = new CRC32C();

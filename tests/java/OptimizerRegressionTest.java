@@ -148,7 +148,28 @@ public class OptimizerRegressionTest {
         return java.util.Arrays.toString(floats) + java.util.Arrays.toString(doubles);
     }
 
+    static int sumsThroughAMask(int[] table, int mask) {
+        int sum = 0;
+        try {
+            for (int i = 0; i < 40; i++) sum += table[i & mask] + 1;
+        } catch (ArrayIndexOutOfBoundsException end) {
+            return -sum;
+        }
+        return sum;
+    }
+
+    static Object newArray(Class<?> component, int length) {
+        return java.lang.reflect.Array.newInstance(component, length);
+    }
+
     static void checkRarePaths(OptimizerRegressionTest test) {
+        Class<?>[] components = {String.class, Runnable.class, int[].class, long.class, OptimizerRegressionTest.class};
+        for (int i = 0; i <= 3001; i++) {
+            Expect.equal(i < 3000 ? 40 : -16, sumsThroughAMask(new int[16], i < 3000 ? 15 : i == 3000 ? 31 : -1));
+            Class<?> component = components[i < 3000 ? i % 3 : i - 2997];
+            Object array = newArray(component, i % 40);
+            Expect.that(array.getClass().componentType() == component && java.lang.reflect.Array.getLength(array) == i % 40, "array");
+        }
         for (int i = 0; i < 1000; i++) {
             Expect.equal("[2.0, 1.0, 1.0, 2.0, 2.0, 1.0][2.0, 2.0, 1.0, 1.0, 2.0]", choosesAmongFloats(1, 2, 1, 2));
             Expect.equal("[2.0, 1.0, 1.0, 2.0, 2.0, 2.0][2.0, 2.0, 1.0, 1.0, 1.0]", choosesAmongFloats(2, 1, 2, 1));

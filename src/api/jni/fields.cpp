@@ -12,17 +12,21 @@ T& place_of(jobject object, jfieldID id) {
   return (member.is_static() ? member.holder->mirror : decode(object)).field<T>(member.offset);
 }
 
+template <class T>
+[[gnu::noinline]] T get_field_in_vm(JNIEnv* env, jobject object, jfieldID id) {
+  using Stored = std::conditional_t<std::is_same_v<T, jobject>, Ref, T>;
+  return in_vm(env, [&](Mutator& /*m*/) { return load_acquire(place_of<Stored>(object, id)); });
+}
+
 template <class T, class Target>
 T get_field(JNIEnv* env, Target object, jfieldID id) {
-  using Stored = std::conditional_t<std::is_same_v<T, jobject>, Ref, T>;
   if constexpr (!std::is_same_v<T, jobject>) {
-    const uint32_t epoch = collection_epoch();
-    if (epoch % 2 == 0) {
+    if (const uint32_t epoch = collection_epoch; epoch % 2 == 0) {
       const T value = load_acquire(place_of<T>(object, id));
-      if (collection_epoch() == epoch) return value;
+      if (collection_epoch == epoch) return value;
     }
   }
-  return in_vm(env, [&](Mutator& /*m*/) { return load_acquire(place_of<Stored>(object, id)); });
+  return get_field_in_vm<T>(env, object, id);
 }
 
 template <class T, class Target>

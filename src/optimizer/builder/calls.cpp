@@ -229,9 +229,7 @@ void Builder::report_inlining(const Method& callee, bool is_inlined, std::string
 std::string_view Builder::reason_not_to_inline(const CallSite& call, Method& target) {
   if (target.code == nullptr || has_vm_native(target)) return "no bytecode";
   if (target.has(Method::kDebugged)) return "a debugger is watching it";
-  // Code that is entered in mid-loop has no prologue to check the stack.
-  if (target.has(Method::kDontInline) || (target.reserved_stack() != 0 && request_.entry_bci))
-    return "marked not to be inlined";
+  if (target.has(Method::kDontInline) || target.has(Method::kReservedStackAccess)) return "marked not to be inlined";
   const InliningAdvice advice =
       has_method_rules() ? inlining_advice(label_of(*request_.method), label_of(target)) : InliningAdvice::kNone;
   if (advice == InliningAdvice::kNever) return "excluded";
@@ -272,7 +270,6 @@ void Builder::inline_call(const CallSite& call, Method& target, std::vector<Edge
   const MethodShape& shape = shape_of(target);
   if (shape.reached_size() > kTrivialSize) inlined_size_ += is_forced ? shape.reached_size() / 8 : shape.reached_size();
   vm_.note_compiled(target);
-  graph_.reserved_stack = std::max(graph_.reserved_stack, target.reserved_stack());
   // The callee has no state before it holds its monitor.
   if (target.is_synchronized()) prepare_for_escape();
   Scope* caller = scope_;

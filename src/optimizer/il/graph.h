@@ -120,8 +120,7 @@ class Graph {
   Arena& arena;
   // After `order_blocks`: the reachable ones in reverse postorder, with each loop's contiguous. The entry is first.
   List<Block*> blocks;
-  List<Loop*> loops;            // Outer before inner.
-  uint32_t reserved_stack = 0;  // The most that an inlined method wants to spare.
+  List<Loop*> loops;  // Outer before inner.
 
  private:
   List<Node*> constants_;  // Open-addressed.

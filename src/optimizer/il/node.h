@@ -183,6 +183,16 @@ inline Node* base_of(Node* node) {
   return node;
 }
 
+inline bool has_given_class(const Node& node) { return node.op == Op::kNewArray && node.input_count == 2; }
+
+inline bool is_type_test(const Node& node) {
+  return node.has(kTests) && node.condition >= Condition::kExactClass && node.condition < Condition::kSubtype;
+}
+// Before the node loses the refinements of its inputs.
+inline void note_non_null_operand(Node& node) {
+  if (is_type_test(node) && node.input(0)->facts.non_null) node.flags |= Node::kLeftNonNull;
+}
+
 struct Test {
   Condition condition;
   Node* left;

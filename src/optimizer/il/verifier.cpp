@@ -72,7 +72,7 @@ bool is_well_typed(const Node& node) {
     case Op::kStoreElement: return has_inputs(node, {kRef, kI32, in_memory()});
     case Op::kLoadUnsafe: return type == in_memory() && has_inputs(node, {kRef, kI64});
     case Op::kStoreUnsafe: return has_inputs(node, {kRef, kI64, in_memory()});
-    case Op::kNewArray:
+    case Op::kNewArray: return has_inputs(node, {kI32}) || has_inputs(node, {kI32, kI32});
     case Op::kSwitch: return has_inputs(node, {kI32});
     case Op::kLock:
     case Op::kUnlock:

@@ -268,6 +268,7 @@ class Walk {
   }
 
   bool start_tracking(Node* node, PathState& state) {
+    if (has_given_class(*node)) return false;
     if (node->op == Op::kNewArray) {
       const Node* length = base_of(resolve(node->input(0)));
       if (!length->is_constant() || length->integer() < 0 || length->integer() > kMaxVirtualArrayLength) return false;

@@ -25,12 +25,12 @@ bool calls_often(const Graph& graph, const Loop& loop, float share) {
   return calls > 0 && calls >= share * loop.header->frequency;
 }
 
-Node* make_entry_guard(Graph& graph, const Loop& loop, const Test& test, Trap trap) {
+Node* make_entry_guard(Graph& graph, const Loop& loop, const Test& test, Trap trap, uint32_t allowed_failures) {
   const List<Node*>& nodes = loop.preheader()->nodes;
   const auto checkpoint =
       std::find_if(nodes.rbegin(), nodes.rend(), [](const Node* node) { return node->op == Op::kCheckpoint; });
   Node* state = (*checkpoint)->state;
-  if (VmView::trap_count(*state->method, state->bci, trap) != 0) return nullptr;
+  if (VmView::trap_count(*state->method, state->bci, trap) > allowed_failures) return nullptr;
   Node* guard = graph.make(Op::kGuard, test.left->type, test);
   guard->trap = trap;
   guard->method = state->method;

@@ -15,8 +15,8 @@ bool calls_often(const Graph& graph, const Loop& loop, float share);
 inline float trip_count(const Loop& loop) { return loop.header->frequency / loop.preheader()->frequency; }
 
 // A guard to be put at the end of the preheader. If it fails, `trap` is remembered at the loop's header.
-// Null if that has happened before.
-Node* make_entry_guard(Graph& graph, const Loop& loop, const Test& test, Trap trap);
+// Null if that has happened more often than `allowed_failures`.
+Node* make_entry_guard(Graph& graph, const Loop& loop, const Test& test, Trap trap, uint32_t allowed_failures = 0);
 // Simplifies a pure node and puts it at the end of the preheader.
 Node* add_to_preheader(Graph& graph, const Loop& loop, Node* node);
 

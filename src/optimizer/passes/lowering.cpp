@@ -9,17 +9,11 @@ namespace {
 
 constexpr size_t kMaxDistanceToAccess = 8;
 
-bool is_type_test(const Node& node) {
-  return node.has(kTests) && node.condition >= Condition::kExactClass && node.condition < Condition::kSubtype;
-}
-
 // Nothing moves any more, so nothing needs to depend on a check. A guard stays, without a result.
 void drop_refinements(Graph& graph) {
   for (Block* block : graph.blocks) {
     std::erase_if(block->nodes, [](const Node* node) { return node->op == Op::kCheckpoint; });
-    for (Node* node : block->nodes) {
-      if (is_type_test(*node) && node->input(0)->facts.non_null) node->flags |= Node::kLeftNonNull;
-    }
+    for (Node* node : block->nodes) note_non_null_operand(*node);
   }
   for (Block* block : graph.blocks) {
     for (Node*& node : block->nodes) {
@@ -32,6 +26,20 @@ void drop_refinements(Graph& graph) {
     }
   }
   apply_replacements(graph);
+}
+
+void fold_displacements(Graph& graph) {
+  for (const Block* block : graph.blocks) {
+    for (Node* node : block->nodes) {
+      if (node->op != Op::kLoadUnsafe && node->op != Op::kStoreUnsafe) continue;
+      const Node* offset = node->input(1);
+      if (offset->op != Op::kAdd || !offset->input(1)->is_constant() || !fits_int8(offset->input(1)->integer()) ||
+          offset->input(0)->is_constant())
+        continue;
+      node->value = offset->input(1)->integer();
+      node->input(1) = offset->input(0);
+    }
+  }
 }
 
 bool faults_on_null(const Node& node, const Node& check) {
@@ -151,6 +159,7 @@ void merge_into_tests(Block& block, const SideTable<uint32_t>& uses) {
 
 void lower(Graph& graph) {
   drop_refinements(graph);
+  fold_displacements(graph);
   remove_dead_code(graph);
   const SideTable<uint32_t> uses = count_uses(graph);
   for (Block* block : graph.blocks) {

@@ -1,6 +1,7 @@
 // An index that moves by a constant in each iteration is in range throughout if it is in the first and in the last.
 // Both are computed in 64 bits: an exact value that is in range equals the one that wrapped in 32.
 
+#include "optimizer/builder/vm_view.h"
 #include "optimizer/il/simplify.h"
 #include "optimizer/passes/loops.h"
 #include "optimizer/passes/passes.h"
@@ -25,16 +26,19 @@ class RangeChecks {
         std::abs(int64_t{counted_.step}) <= kMaxStride) {
       guard = make_entry_guard(graph_, loop_,
                                {Condition::kGreaterOrEqual, graph_.long_constant(0), graph_.long_constant(0)},
-                               Trap::kLoopRange);
+                               Trap::kLoopRange, 1);
     }
+    // Masks and buffers are guesses about the data, and the first to be given up.
+    const bool is_bold = guard != nullptr && VmView::trap_count(*guard->method, guard->bci, Trap::kLoopRange) == 0;
     for (Block* block : graph_.blocks_of(loop_)) {
       if (!counted_.body->dominates(block)) continue;
       const bool is_usual = block->frequency >= kLeastShare * counted_.body->frequency;
       for (Node* node : block->nodes) {
         if (node->op != Op::kGuard || node->type != Type::kI32) continue;
         const bool may_move = guard != nullptr && is_usual && !node->is(Node::kStaysInPlace);
-        if (node->condition == Condition::kBelow ? is_implied(*node) || (may_move && predicate(*node))
-                                                 : may_move && predicate_room(*node)) {
+        const bool is_of_index = node->condition == Condition::kBelow;
+        if ((is_of_index && (is_implied(*node) || (may_move && predicate(*node)))) ||
+            (may_move && is_bold && (is_of_index ? predicate_mask(*node) : predicate_room(*node)))) {
           node->replacement = node->input(0);
         }
       }
@@ -123,6 +127,17 @@ class RangeChecks {
     Node* highest_allowed = op(Op::kAdd, widen(base_of(check.input(1))), graph_.long_constant(-1));
     require_non_negative(*stride > 0 ? first : last);
     require_non_negative(op(Op::kSub, highest_allowed, *stride > 0 ? last : first));
+    return true;
+  }
+
+  bool predicate_mask(const Node& check) {
+    const Node* index = base_of(check.input(0));
+    Node* length = base_of(check.input(1));
+    if (index->op != Op::kAnd || loop_.contains(length)) return false;
+    Node* mask = base_of(index->input(loop_.contains(base_of(index->input(1))) ? 0 : 1));
+    if (loop_.contains(mask)) return false;
+    require_non_negative(widen(mask));
+    require_non_negative(op(Op::kSub, op(Op::kAdd, widen(length), graph_.long_constant(-1)), widen(mask)));
     return true;
   }
 

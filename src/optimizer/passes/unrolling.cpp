@@ -47,6 +47,7 @@ void copy_nodes(Graph& graph, const Block& from, Block* to, Copies& copies) {
   for (const Node* node : std::span(from.nodes).first(from.nodes.size() - 1)) {
     if (!has_code(node)) continue;
     Node* copy = graph.clone(*node);
+    note_non_null_operand(*copy);
     for (Node*& input : copy->inputs()) input = substitute(graph, input, copies);
     copy->state = substitute(graph, node->state, copies);
     if (!node->has(kRefines)) copies[node] = copy;

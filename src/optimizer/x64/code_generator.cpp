@@ -102,7 +102,7 @@ void CodeGenerator::emit_prologue() {
   frame_size_ = baseline_frame::kFixedSize + sizeof(Slot) * (first_slot_ + allocation_.slot_count + stack_arguments);
   if (request_.entry_bci) return;
   a_.check_entry(std::max(frame_size_, deepest > kUncheckedDeoptimizedSize ? deepest : 0) +
-                 std::max(request_.method->reserved_stack(), graph_.reserved_stack));
+                 request_.method->reserved_stack());
   a_.push(rbp);
   a_.mov(rbp, rsp);
   a_.sub(rsp, frame_size_);

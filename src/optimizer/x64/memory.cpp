@@ -88,7 +88,7 @@ void CodeGenerator::emit_allocation(const Step& step) {
   const Label done = a_.new_label();
   const Label slow = defer([this, &step, &cls, result, done] {
     const Op op = step.node->op;
-    a_.mov(r10d, a_.class_symbol(cls));
+    has_given_class(*step.node) ? a_.mov(r10d, low32(gpr(step.inputs[1]))) : a_.mov(r10d, a_.class_symbol(cls));
     const bool is_instance = !cls.is_array();
     if (!is_instance) load(r11, step.inputs[0]);
     a_.call_stub(is_instance           ? Stub::kAllocateInstance
@@ -115,7 +115,8 @@ void CodeGenerator::emit_allocation(const Step& step) {
   }
   // By the time the next buffer is zeroed, it is in the cache.
   if (request_.level >= OptLevel::kHot && !request_.saves_space) a_.prefetcht1(ptr[in_object(result, kLargestTlab)]);
-  a_.mov(dword[in_object(result, kClassOffset)], a_.class_symbol(cls));
+  const Address class_word = dword[in_object(result, kClassOffset)];
+  has_given_class(node) ? a_.mov(class_word, low32(gpr(step.inputs[1]))) : a_.mov(class_word, a_.class_symbol(cls));
   if (node.op == Op::kNewArray) {
     const Address field = dword[in_object(result, kArrayLengthOffset)];
     is_fixed ? a_.mov(field, length.value->value) : a_.mov(field, low32(gpr(length)));
@@ -168,12 +169,12 @@ bool CodeGenerator::emit_memory_access(const Step& step) {
       break;
     case Op::kLoadField: emit_load(step, node.memory_type, field_address(step.inputs[0], node.value)); break;
     case Op::kLoadElement: emit_load(step, node.memory_type, element_address(step)); break;
-    case Op::kLoadUnsafe: emit_load(step, node.memory_type, unsafe_address(step)); break;
+    case Op::kLoadUnsafe: emit_load(step, node.memory_type, unsafe_address(step) + node.value); break;
     case Op::kElementAddress: a_.lea(gpr(step.result), ptr[element_address(step)]); break;
     case Op::kStoreField: emit_store(step, [&] { return field_address(step.inputs[0], node.value); }); break;
     case Op::kStoreElement:
     case Op::kStoreUnsafe: {
-      const RegExp address = node.op == Op::kStoreElement ? element_address(step) : unsafe_address(step);
+      const RegExp address = node.op == Op::kStoreElement ? element_address(step) : unsafe_address(step) + node.value;
       emit_store(step, [&] { return address; });
       break;
     }

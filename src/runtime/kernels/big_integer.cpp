@@ -81,14 +81,14 @@ uint64_t subtract(Limbs from, Limbs x) {
   return borrow;
 }
 
-}  // namespace
-
-void multiply(uint32_t* product, std::span<const uint32_t> x, std::span<const uint32_t> y) {
+[[gnu::always_inline]] inline void multiply_digits(uint32_t* product, std::span<const uint32_t> x,
+                                                   std::span<const uint32_t> y) {
   const std::span digits(product, x.size() + y.size());
   Scratch scratch(digits.size() / 2 + 2);
   const Limbs one = scratch.copy_of(x);
   const Limbs other = x.data() == y.data() && x.size() == y.size() ? one : scratch.copy_of(y);
   Accumulator sum;
+#pragma GCC unroll 8
   for (size_t column = 0; column < (digits.size() + 1) / 2; ++column) {
     if (column + 1 < one.size() + other.size()) add_column_of_product(sum, one, other, column);
     if (column < digits.size() / 2) store_limb(digits, column, sum.shift_out());
@@ -96,8 +96,8 @@ void multiply(uint32_t* product, std::span<const uint32_t> x, std::span<const ui
   if (digits.size() % 2 == 1) digits[0] = static_cast<uint32_t>(sum.low());
 }
 
-void montgomery_multiply(uint32_t* product, const uint32_t* x, const uint32_t* y, std::span<const uint32_t> modulus,
-                         uint64_t inverse) {
+[[gnu::always_inline]] inline void multiply_modulo(uint32_t* product, const uint32_t* x, const uint32_t* y,
+                                                   std::span<const uint32_t> modulus, uint64_t inverse) {
   const size_t size = modulus.size() / 2;
   Scratch scratch(4 * size);
   const Limbs n = scratch.copy_of(modulus);
@@ -106,6 +106,7 @@ void montgomery_multiply(uint32_t* product, const uint32_t* x, const uint32_t* y
   // First the multiple of the modulus that clears the low half. Its limbs then give way to the result's.
   const Limbs result = scratch.take(size);
   Accumulator sum;
+#pragma GCC unroll 8
   for (size_t column = 0; column < size; ++column) {
     add_column_of_product(sum, one, other, column);
     add_column(sum, result, n, column, 0, column);
@@ -113,6 +114,7 @@ void montgomery_multiply(uint32_t* product, const uint32_t* x, const uint32_t* y
     sum.add_product(result[column], n[0]);
     sum.shift_out();
   }
+#pragma GCC unroll 8
   for (size_t column = size; column < 2 * size; ++column) {
     add_column_of_product(sum, one, other, column);
     add_column(sum, result, n, column, column - size + 1, size);
@@ -123,6 +125,22 @@ void montgomery_multiply(uint32_t* product, const uint32_t* x, const uint32_t* y
     overflow -= subtract(result, n);
   }
   for (size_t index = 0; index < size; ++index) store_limb({product, 2 * size}, index, result[index]);
+}
+
+// The size of most elliptic curves, where loops cost more than their products. Copies for it are unrolled.
+constexpr size_t kCurveDigits = 8;
+
+}  // namespace
+
+void multiply(uint32_t* product, std::span<const uint32_t> x, std::span<const uint32_t> y) {
+  if (x.size() != kCurveDigits || y.size() != kCurveDigits) return multiply_digits(product, x, y);
+  multiply_digits(product, x.first(kCurveDigits), y.first(kCurveDigits));
+}
+
+void montgomery_multiply(uint32_t* product, const uint32_t* x, const uint32_t* y, std::span<const uint32_t> modulus,
+                         uint64_t inverse) {
+  if (modulus.size() != kCurveDigits) return multiply_modulo(product, x, y, modulus, inverse);
+  multiply_modulo(product, x, y, modulus.first(kCurveDigits), inverse);
 }
 
 uint32_t multiply_add(uint32_t* sum, std::span<const uint32_t> x, uint32_t factor) {

@@ -109,6 +109,20 @@ Built new_array(const Call& call) {
   return array_class != nullptr ? Built(call.builder.new_array(*array_class, call.arguments.back())) : std::nullopt;
 }
 
+// Arrays.copyOf and toArray come here with the class of another array of references.
+Built new_reflected_array(const Call& call) {
+  if (constant_class(call, 0) != nullptr) return new_array(call);
+  const Class* objects = known(Known::kObject)->array_class.acquire();
+  if (!call.may_speculate() || objects == nullptr) return std::nullopt;
+  Node* cls = class_field(call, described(call, call.non_null(0)), BasicType::kInt, offsetof(Class, array_class));
+  cls = call.guard(Condition::kNotEqual, cls, call.number(0));
+  call.guard(Condition::kEqual, class_field(call, cls, BasicType::kByte, offsetof(Class, kind)),
+             call.number(raw(ClassKind::kReferenceArray)));
+  Node* array = call.builder.add_allocation(Op::kNewArray, *objects, {call[1], cls});
+  array->facts.is_exact = false;
+  return array;
+}
+
 Built allocate_instance(const Call& call) {
   const Class* cls = constant_class(call, 1);
   return cls != nullptr && load_acquire(cls->allocation_words) != 0 && call.builder.vm().is_initialized(*cls)
@@ -183,7 +197,7 @@ void add_object_intrinsics(IntrinsicTable& table) {
   table.add({"jdk/internal/reflect/Reflection"}, "getClassAccessFlags", header_flags);
   table.add({"java/lang/Integer"}, "valueOf", box_integer, "(I)Ljava/lang/Integer;");
   table.add({"java/lang/Long"}, "valueOf", box_long, "(J)Ljava/lang/Long;");
-  table.add({"java/lang/reflect/Array"}, "newArray", new_array);
+  table.add({"java/lang/reflect/Array"}, "newArray", new_reflected_array);
   table.add({"java/lang/ref/Reference"}, "reachabilityFence", keep_alive);
   table.add({"java/lang/ref/Reference", "java/lang/ref/PhantomReference"}, "refersTo0", refers_to);
   table.add({"java/security/AccessController"}, "ensureMaterializedForStackWalk", keep_alive);

@@ -72,12 +72,13 @@ WIDE_CHECKSUM_CODE __m128i fold_widely(__m128i sum, std::span<const uint8_t>& by
   return sum;
 }
 
+bool can_fold_widely() { return __builtin_cpu_supports("avx512f") != 0 && __builtin_cpu_supports("vpclmulqdq") != 0; }
+
 // Takes all whole blocks, of which there is at least one, and gives one that has the same CRC from zero.
 template <uint32_t kPolynomial>
 CHECKSUM_CODE __m128i fold(uint32_t crc, std::span<const uint8_t>& bytes) {
   __m128i sum = take<__m128i>(bytes) ^ _mm_cvtsi32_si128(static_cast<int>(crc));
-  if (bytes.size() >= 4 * kWideStep && __builtin_cpu_supports("avx512f") != 0 &&
-      __builtin_cpu_supports("vpclmulqdq") != 0) {
+  if (bytes.size() >= 4 * kWideStep && can_fold_widely()) {
     sum = fold_widely<kPolynomial>(carry_forward<kPolynomial, 1>(sum), bytes);
   } else if (bytes.size() >= 2 * kWays * kBlock) {
     __m128i sums[kWays] = {sum};
@@ -116,6 +117,28 @@ CHECKSUM_CODE uint32_t castagnoli_by_words(uint32_t crc, std::span<const uint8_t
   return crc;
 }
 
+// Three lanes side by side hide the instruction's latency, which beats folding by one block at a time.
+CHECKSUM_CODE uint32_t castagnoli_by_lanes(uint32_t crc, std::span<const uint8_t>& bytes) {
+  constexpr size_t kLane = 512;
+  constexpr int64_t kPastLane = power_of_x(kCastagnoli, 8 * kLane - 32);
+  for (; bytes.size() >= 3 * kLane; bytes = bytes.subspan(3 * kLane)) {
+    uint64_t sums[] = {crc, 0, 0};
+    for (size_t at = 0; at < kLane; at += sizeof(uint64_t)) {
+#pragma GCC unroll 3
+      for (size_t lane = 0; lane < 3; ++lane) {
+        std::span rest = bytes.subspan(lane * kLane + at);
+        sums[lane] = _mm_crc32_u64(sums[lane], take<uint64_t>(rest));
+      }
+    }
+    crc = sums[0];
+    for (const uint64_t later : {sums[1], sums[2]}) {
+      const __m128i moved = _mm_clmulepi64_si128(_mm_cvtsi64_si128(crc), _mm_cvtsi64_si128(kPastLane), 0);
+      crc = _mm_crc32_u64(0, _mm_cvtsi128_si64(moved)) ^ later;
+    }
+  }
+  return crc;
+}
+
 template <uint32_t kPolynomial, auto kByWords, size_t kLeastToFold>
 CHECKSUM_CODE uint32_t crc_of(uint32_t crc, std::span<const uint8_t> bytes) {
   if (bytes.size() >= kLeastToFold) {
@@ -137,7 +160,10 @@ CHECKSUM_CODE uint64_t sum_of_ints(__m128i ints) {
 bool has_checksums() { return __builtin_cpu_supports("sse4.2") != 0 && __builtin_cpu_supports("pclmul") != 0; }
 
 uint32_t crc32c(uint32_t crc, std::span<const uint8_t> bytes) {
-  return crc_of<kCastagnoli, castagnoli_by_words, 512>(crc, bytes);
+  constexpr size_t kLeastToFold = 512;
+  if (bytes.size() < kLeastToFold) return castagnoli_by_words(crc, bytes);
+  if (!can_fold_widely()) crc = castagnoli_by_lanes(crc, bytes);
+  return crc_of<kCastagnoli, castagnoli_by_words, kLeastToFold>(crc, bytes);
 }
 uint32_t crc32(uint32_t crc, std::span<const uint8_t> bytes) {
   return ~crc_of<kIeee, ieee_by_words, 2 * kBlock>(~crc, bytes);
