@@ -42,6 +42,18 @@ void fold_displacements(Graph& graph) {
   }
 }
 
+// An i32 is kept zero-extended, so widening one that is not negative takes no instruction.
+void drop_sign_extensions(Graph& graph) {
+  for (const Block* block : graph.blocks) {
+    for (Node* node : block->nodes) {
+      if (node->op == Op::kConvert && node->type == Type::kI64 && node->input(0)->type == Type::kI32 &&
+          range_of(node->input(0)).low >= 0) {
+        node->op = Op::kBitcast;
+      }
+    }
+  }
+}
+
 bool faults_on_null(const Node& node, const Node& check) {
   if (node.input_count == 0 || node.input(0) != check.input(0)) return false;
   // A guard has one origin for both of its exits.
@@ -160,6 +172,7 @@ void merge_into_tests(Block& block, const SideTable<uint32_t>& uses) {
 void lower(Graph& graph) {
   drop_refinements(graph);
   fold_displacements(graph);
+  drop_sign_extensions(graph);
   remove_dead_code(graph);
   const SideTable<uint32_t> uses = count_uses(graph);
   for (Block* block : graph.blocks) {
