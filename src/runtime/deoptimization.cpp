@@ -83,11 +83,14 @@ class Deoptimizer {
 
   // Null unless it is a box that valueOf would have found. Leaves only the fields that are still to be filled.
   Ref take_cached_box(VirtualObject& object) const {
-    if (object.fields.size() != 2 || object.fields[1].offset != kBoxCacheOffset) return {};
-    const Ref cache = from_slot<Ref>(bits_of(object.fields[1].value));
+    if (object.fields.empty() || object.fields.back().offset != kBoxCacheOffset) return {};
+    const Ref cache = from_slot<Ref>(bits_of(object.fields.back().value));
     object.fields.pop_back();
-    const Slot bits = bits_of(object.fields[0].value);
-    const int64_t number = is_wide(object.fields[0].type) ? from_slot<int64_t>(bits) : from_slot<int32_t>(bits);
+    int64_t number = 0;  // A description leaves out fields that are zero.
+    for (const VirtualObject::Field& field : object.fields) {
+      number =
+          is_wide(field.type) ? from_slot<int64_t>(bits_of(field.value)) : from_slot<int32_t>(bits_of(field.value));
+    }
     if (number < -kNegativeCachedBoxes || number >= cache.length() - kNegativeCachedBoxes) return {};
     object.fields.clear();
     return cache.elements<Ref>()[number + kNegativeCachedBoxes];

@@ -98,8 +98,9 @@ public class OptimizerRegressionTest {
     static boolean boxesAreSame(int x, long y, boolean isLast) {
         Integer small = x;
         Long wide = y;
-        if (isLast) kept = new Object[] {small, wide};
-        return isLast ? small == Integer.valueOf(x) && wide == Long.valueOf(y) : small + wide == x + y;
+        Integer zero = 0;
+        if (isLast) kept = new Object[] {small, wide, zero};
+        return isLast ? zero == Integer.valueOf(0) && small == Integer.valueOf(x) && wide == Long.valueOf(y) : small + wide == x + y;
     }
 
     static int comparesBoxes(int x, long y) {
