@@ -99,6 +99,7 @@ public class OptimizerRegressionTest {
         Integer small = x;
         Long wide = y;
         Integer zero = 0;
+        kept = null;  // Or it would start the method again.
         if (isLast) kept = new Object[] {small, wide, zero};
         return isLast ? zero == Integer.valueOf(0) && small == Integer.valueOf(x) && wide == Long.valueOf(y) : small + wide == x + y;
     }
