@@ -20,7 +20,7 @@ inline void mark_card(const Ref* slot) {
 void mark_cards(const Ref* first, size_t count);
 
 inline void store_reference(Ref& slot, Ref value) {
-  slot = value;
+  store_release(slot, value);
   mark_card(&slot);
 }
 inline void store_element(Ref array, size_t index, Ref value) { store_reference(array.elements<Ref>()[index], value); }
@@ -28,8 +28,11 @@ inline void store_element(Ref array, size_t index, Ref value) { store_reference(
 template <class T>
 void set(Ref object, KnownField<T> member, std::type_identity_t<T> value) {
   T& slot = object.field<T>(member.offset);
-  slot = value;
-  if constexpr (std::is_same_v<T, Ref>) mark_card(&slot);
+  if constexpr (std::is_same_v<T, Ref>) {
+    store_reference(slot, value);
+  } else {
+    slot = value;
+  }
 }
 
 // Makes a word of metadata, which has just been given its one and only value, a root for as long as `loader` lives.

@@ -16,6 +16,9 @@
 
 extern "C" [[gnu::weak]] void __asan_init();  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 
+// The search for a dirty card only gives a hint; an atomic exchange decides who has the card.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() { return "race:find_dirty_card"; }
+
 namespace hearth {
 namespace {
 
