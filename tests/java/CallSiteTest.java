@@ -147,7 +147,29 @@ public class CallSiteTest {
         }
     }
 
+    /** Two classes of one protection domain name a third, and the manager is asked once. */
+    @SuppressWarnings("removal")
+    public static class AskedOnce extends SecurityManager {
+        static int questions;
+
+        @Override public void checkPackageAccess(String name) {
+            if (name.equals("java.util.zip")) questions++;
+        }
+
+        static class Other {
+            static Object name() { return java.util.zip.Adler32.class; }
+        }
+
+        public static void main(String[] args) {
+            System.setSecurityManager(new AskedOnce());
+            Object first = java.util.zip.Adler32.class;
+            int before = questions;
+            System.out.println(first == Other.name() && questions == before ? "once" : "again");
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        Launch.java(0, "-Djava.security.manager=allow", AskedOnce.class, "once");
         Launch.java(0, "-Djava.security.manager", Providers.class, "XMLDSig");
         Launch.java(0, "-Djava.security.manager=allow", Guarded.class, "after0");
         lambdas(7, 1.5, "t");

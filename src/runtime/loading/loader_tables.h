@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include <cstdint>
+#include <map>
 #include <string_view>
 
 #include "model/loader_data.h"
@@ -33,6 +34,9 @@ struct LoaderTables {
   NameMap<Module*> modules;
   tsl::robin_set<uint64_t, EdgeHash> reads;    // From the id of one of this loader's modules.
   tsl::robin_set<uint64_t, EdgeHash> exports;  // From the address of one of its packages.
+
+  // The protection domains, as roots, that the security manager has let use a class. Under the loader's mutex.
+  std::multimap<const Class*, const Ref*> granted;
 
   Module* unnamed_module = nullptr;
 };

@@ -56,7 +56,18 @@ Result<void> check_package_access(Mutator& m, LoaderData& loader, Class& cls, Ha
                                      "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
   if (loader.is_boot() || protection_domain.is_null() || !has_security_manager()) return {};
   if (get(cls.mirror, field::Class_protectionDomain) == *protection_domain) return {};
-  return upcall(m, check, loader.loader_object(), cls, protection_domain);
+  auto& granted = tables_of(loader).granted;
+  {
+    const LockGuard guard(loader.defining().mutex);
+    for (auto [each, end] = granted.equal_range(&cls); each != end; ++each) {
+      if (*each->second == *protection_domain) return {};
+    }
+  }
+  TRY(upcall(m, check, loader.loader_object(), cls, protection_domain));
+  const Ref* root = new_loader_root(loader.defining(), *protection_domain);
+  const LockGuard guard(loader.defining().mutex);
+  granted.emplace(&cls, root);
+  return {};
 }
 
 Raised raise_duplicate_class(Mutator& m, LoaderData& loader, const Class& existing) {

@@ -30,7 +30,8 @@ bool is_builtin_loader(LoaderData& loader);
 bool is_reflection_loader(LoaderData& loader);
 
 bool has_security_manager();
-// Asks the loader whether code of that protection domain may use the class, if there is a security manager.
+// Asks the loader whether code of that protection domain may use the class, if there is a security manager. A
+// grant is remembered.
 Result<void> check_package_access(Mutator& m, LoaderData& loader, Class& cls, Handle protection_domain);
 
 Raised raise_duplicate_class(Mutator& m, LoaderData& loader, const Class& existing);
