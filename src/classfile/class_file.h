@@ -173,7 +173,6 @@ class ClassFile {
   std::string_view super_name() const { return super_index() == 0 ? std::string_view() : class_name(super_index()); }
   // Class constants.
   IndexTable interfaces() const { return IndexTable::counted(bytes_ + header().interfaces_offset); }
-  std::string_view interface_name(uint32_t i) const { return class_name(interfaces()[i]); }
 
   uint32_t pool_size() const { return header().pool_size; }
   PoolTag tag(uint32_t i) const { return static_cast<PoolTag>(bytes_[pool_offsets()[i]]); }
@@ -292,7 +291,7 @@ struct ParseOptions {
   bool honour_vm_annotations = false;
   bool honour_contended = false;  // Even where the others are not.
   // Lets members have any name, and classes before version 49 names that are not Java identifiers. HotSpot does so
-  // for the built-in loaders.
+  // for the boot and platform loaders.
   bool relax_names = false;
   // What messages call the class until its own name has been read.
   std::string_view name = {};

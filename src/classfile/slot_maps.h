@@ -23,7 +23,6 @@ class SlotMap {
   uint32_t stack_depth() const { return slot_count() - local_count_; }
   uint32_t slot_count() const { return static_cast<uint32_t>(slots_.size()); }
   bool is_reference(uint32_t slot) const { return slots_[slot] == kReference; }
-  bool local_is_reference(uint32_t local) const { return is_reference(local); }
   bool stack_is_reference(uint32_t from_bottom) const { return is_reference(local_count_ + from_bottom); }
 
  private:

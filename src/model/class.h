@@ -210,7 +210,6 @@ struct Class {
   LowPtr<Class> first_subclass;                   // These four are weak; see runtime/hierarchy.h.
   LowPtr<Class> next_sibling;
   LowPtr<Class> previous_sibling;
-  LowPtr<Class> implementor;  // Of an interface: null if it has none, and itself if it has several.
   LowPtr<MethodAlias> aliases;
   LowPtr<ClassHistory> history;
   uint64_t digest;           // What the store knows it by: its bytes and its supertypes. 0 if it has no such name.

@@ -21,11 +21,6 @@ void for_each_direct_subclass(Class& cls, FunctionRef<void(Class&)> visit) {
   for (Class* each = cls.first_subclass; each != nullptr; each = each->next_sibling) visit(*each);
 }
 
-Class* sole_implementor(Class& interface) {
-  Class* implementor = interface.implementor.acquire();
-  return implementor != &interface ? implementor : nullptr;
-}
-
 void add_to_hierarchy(Mutator& m, Class& cls) {
   if (cls.super == nullptr || cls.is_interface()) return;
   {
@@ -33,10 +28,7 @@ void add_to_hierarchy(Mutator& m, Class& cls) {
     note_subtype(*cls.super);
     cls.next_sibling = std::exchange(cls.super->first_subclass, &cls);
     if (cls.next_sibling != nullptr) cls.next_sibling->previous_sibling = &cls;
-    for (Class* interface : new_interfaces(cls)) {
-      note_subtype(*interface);
-      interface->implementor.publish(interface->implementor == nullptr ? &cls : interface);
-    }
+    for (Class* interface : new_interfaces(cls)) note_subtype(*interface);
   }
   if (hierarchy_observer != nullptr) hierarchy_observer->class_added(m, cls);
 }
@@ -46,9 +38,6 @@ void remove_from_hierarchy(Class& cls) {
   const LockGuard guard(links_mutex);
   (cls.previous_sibling != nullptr ? cls.previous_sibling->next_sibling : cls.super->first_subclass) = cls.next_sibling;
   if (cls.next_sibling != nullptr) cls.next_sibling->previous_sibling = cls.previous_sibling;
-  for (Class* interface : new_interfaces(cls)) {
-    if (interface->implementor == &cls) interface->implementor.publish(nullptr);
-  }
 }
 
 }  // namespace hearth

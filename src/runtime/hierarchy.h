@@ -21,8 +21,6 @@ inline constinit HierarchyObserver* hierarchy_observer = nullptr;
 
 // Under the lock of the links, so `visit` must not collect. The links do not keep a class alive.
 void for_each_direct_subclass(Class& cls, FunctionRef<void(Class&)> visit);
-// The one class that all implementors of the interface extend, or null if there are none or several.
-Class* sole_implementor(Class& interface);
 
 // For the definer, and for unloading.
 void add_to_hierarchy(Mutator& m, Class& cls);

@@ -142,8 +142,6 @@ void create_loader_tables(LoaderData& loader, Ref unnamed_module) {
   java_base->location = "jrt:/java.base";
 }
 
-Module& module_of_object(Ref module) { return *record_of(module); }
-
 Module& record_module(LoaderData& loader, std::string_view name, Ref object, bool is_open) {
   Module& record = name == kJavaBase ? *java_base : new_module(loader);
   if (!record.is_named()) record.name = copy_text(loader, name);

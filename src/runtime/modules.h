@@ -39,8 +39,6 @@ struct Package {
 };
 
 inline Module& module_of(const Class& cls) { return *cls.package->module; }
-// Never collects.
-Module& module_of_object(Ref module);
 
 // Without checks. Under the modules' lock, or while the VM starts.
 Module& record_module(LoaderData& loader, std::string_view name, Ref object, bool is_open);

@@ -17,9 +17,9 @@ TEST(Locks, HandEveryItemToOneOfSeveralWaiters) {
   Condition has_item;
   int64_t total = 0;  // Under the queue's lock.
   {
-    std::vector<std::jthread> waiters;
-    for (int i = 0; i < kWaiters; ++i) {
-      waiters.emplace_back([&] {
+    std::vector<std::jthread> waiters(kWaiters);
+    for (std::jthread& waiter : waiters) {
+      waiter = std::jthread([&] {
         for (int step = 0; step < kSteps; ++step) {
           const auto items = queue.lock();
           while (items->empty()) items.wait(has_item);

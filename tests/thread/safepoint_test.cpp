@@ -31,6 +31,7 @@ TEST(StoppedWorld, SeesNoThreadInMidStep) {
   };
   {
     std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
     for (int& own : halves) threads.emplace_back(run, std::ref(own));
   }
   EXPECT_EQ(stops, kThreads * kSteps / 50);

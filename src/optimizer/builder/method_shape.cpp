@@ -24,7 +24,6 @@ MethodShape::MethodShape(const Method& method, std::optional<uint32_t> entry_bci
     obstacle_ = "too many loops with several entries";
     return;
   }
-  has_loops_ = std::ranges::any_of(regions(), &Region::is_loop_header);
   measure_reached_size();
 }
 

@@ -44,7 +44,6 @@ class MethodShape {
   std::vector<bool> assigned_in_loop(const Region& header) const;
   // Bytes of bytecode that the profile does not rule out.
   uint32_t reached_size() const { return reached_size_; }
-  bool has_loops() const { return has_loops_; }
 
  private:
   struct Range {
@@ -62,7 +61,6 @@ class MethodShape {
   RegionGraph graph_;
   std::string_view obstacle_;
   uint32_t reached_size_ = 0;
-  bool has_loops_ = false;
 };
 
 }  // namespace hearth::opt
