@@ -59,8 +59,8 @@ public class StoreTest {
     record Run(int status, String output) {
         /** What the program itself printed. */
         List<String> result() {
-            // A line of the log may fall between two writes of the program.
-            return output.replaceAll("(?m)(?<=\" )[+#].*\\n", "").lines().filter(line -> line.matches("total .*|Exception in .*|Error: .*")).toList();
+            // Lines of the log may fall between two writes of the program.
+            return output.replaceAll("(?m)(?<=\" )([+#].*\\n)+", "").lines().filter(line -> line.matches("total .*|Exception in .*|Error: .*")).toList();
         }
 
         boolean loaded(String method) {
